@@ -8,7 +8,7 @@ import pytest
 from plexity.core.limits import Deadline
 from plexity.maxent import costs, solver
 from plexity.maxent.barrier import barrier_steps
-from plexity.maxent.bracket import Search
+from plexity.maxent.bracket import Bracket, Search
 from plexity.maxent.direct import Direct
 from plexity.maxent.indicators import Indicators
 from plexity.maxent.iterative import Iterative
@@ -24,10 +24,10 @@ ROUTES = {
         search, Iterative(target, family, 10**4, Deadline(math.inf))
     ),
     "direct": lambda search, target, family: newton_steps(
-        search, Direct(target, Indicators(family, target))
+        search, Direct(target.probabilities, Indicators(family, target))
     ),
     "barrier": lambda search, target, family: barrier_steps(
-        search, Direct(target, Indicators(family, target))
+        search, Direct(target.probabilities, Indicators(family, target))
     ),
 }
 
@@ -45,7 +45,7 @@ def test_the_bracket_holds_at_every_step_and_closes(route):
         allowed = allowed_cells(target.occupied, family)
         hidden += (allowed & (fitted.ravel() == 0)).any()
         logs = np.where(allowed, target.independent(), -np.inf)
-        search = Search(target, logs, 1e-8, math.log(table.size))
+        search = Search(table.ravel(), logs, 1e-8, Bracket(target.entropy, math.inf))
         for _ in ROUTES[route](search, target, family):
             assert search.lower - 1e-11 <= truth <= search.upper + 1e-11, seed
         assert search.closed, seed
@@ -56,10 +56,10 @@ def test_the_bracket_holds_at_every_step_and_closes(route):
 def test_a_table_with_the_wrong_marginals_gives_no_bound():
     target = Target(np.array([[0.7, 0.1], [0.1, 0.1]]))
     family = listed((2, 2), [[0], [1]])
-    search = Search(target, target.independent(), 1e-6, math.log(4))
+    search = Search(target.probabilities, target.independent(), 1e-6, Bracket(target.entropy, 2))
     iterative = Iterative(target, family, 10, Deadline(math.inf))
     iterative.weigh(np.ones(4), np.empty(4))
-    for hessian in (iterative, Direct(target, Indicators(family, target))):
+    for hessian in (iterative, Direct(target.probabilities, Indicators(family, target))):
         search.bound_below(np.full(4, 0.25), hessian.mismatch)
         assert search.lower == target.entropy
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -10,6 +11,12 @@ class InputError(ValueError):
 
 class ConvergenceError(RuntimeError):
     """A fit ended with its bracket open, and something was asked that needs a closed one."""
+
+
+def check_whole(name: str, value: object, least: int) -> None:
+    """Raise unless a value is None, or a whole number of at least `least`."""
+    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value}.")
 
 
 def option(name: str, value: object = True) -> str:

@@ -1,14 +1,15 @@
 """How hot loops run: compiled once by numba, or as numpy on blocks that fit the cache."""
 
-import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from plexity.core.tasks import threads
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -39,11 +40,8 @@ def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
 
 def in_threads(function: Callable[[Any], _Result], items: list[Any]) -> list[_Result]:
     """`function` of each item, on all cores. It must release the GIL to gain from them."""
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
+    with threads() as pool:
         return list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def blockwise(

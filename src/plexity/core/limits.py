@@ -23,8 +23,12 @@ class Deadline:
             raise InputError(f"The time limit must be a number of seconds, not {seconds}.")
         self._end = time.monotonic() + seconds
 
+    @property
+    def passed(self) -> bool:
+        return time.monotonic() >= self._end
+
     def check(self) -> None:
-        if time.monotonic() >= self._end:
+        if self.passed:
             raise OutOfTimeError
 
 

@@ -6,15 +6,17 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from inspect import Signature, signature
+from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, ParamSpec
 
 import typer
 
 from plexity.core.errors import ConvergenceError, InputError, as_flags
 from plexity.core.limits import Progress
-from plexity.display.text import Result, as_text, printable
+from plexity.display.text import as_text, printable
 
 _Parameters = ParamSpec("_Parameters")
 
@@ -28,8 +30,16 @@ def named(metavar: str, explanation: str) -> Any:
     return typer.Option(metavar=metavar, help=explanation, show_default=False)
 
 
+Text = str | None
+Count = int | None
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Unit = Annotated[Literal["bits", "nats"], typer.Option(help="The unit of information.")]
+Tolerance = Annotated[float, typer.Option(metavar="NATS", help="Of each entropy's bracket.")]
+TimeLimit = Annotated[float, typer.Option(metavar="SECONDS", help="Then stop, as not converged.")]
+Plot = Annotated[Path | None, named("FILE", "Draw the result: .png, .pdf or .svg.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Of the random draws.")]
+Workers = Annotated[Count, typer.Option(metavar="N", min=1, help="By default, one for each core.")]
+Scheduler = Annotated[Text, named("ADDRESS", "Of a Dask cluster to do the work.")]
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[_Command], _Command]:
@@ -66,7 +76,9 @@ def guarded(command: Callable[_Parameters, None]) -> Callable[_Parameters, None]
         except ConvergenceError as error:
             fail(str(error), 1)
         except MemoryError:
-            fail("The machine ran out of memory; choose fewer columns or a lower order.", 2)
+            fail("The machine ran out of memory; make the job smaller, or close other programs.", 2)
+        except BrokenExecutor:
+            fail("A worker was killed, perhaps for its memory; run again with --workers 1.", 1)
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -78,7 +90,30 @@ def guarded(command: Callable[_Parameters, None]) -> Callable[_Parameters, None]
     return run
 
 
-def show(result: Result, *, as_json: bool) -> None:
+def executor(
+    workers: int | None, scheduler: str | None = None, *, apart: bool = False
+) -> AbstractContextManager[Executor | None]:
+    """What the options ask for: a cluster, threads or, if `apart`, processes; else nothing."""
+    from plexity.core import tasks
+
+    if scheduler:
+        return tasks.cluster(scheduler)
+    if not workers:
+        return nullcontext()
+    return tasks.processes(workers) if apart and workers > 1 else tasks.threads(workers)
+
+
+def check_plot(plot: Path | None, *inputs: Path) -> None:
+    if plot:
+        from plexity.core.storage import check_output
+        from plexity.display.figures import check_format
+
+        check_format(plot)
+        check_output(plot, inputs)
+
+
+def show(result: Any, *, as_json: bool, plot: Path | None = None) -> None:
+    """Print a result, and save its plot if one is asked for."""
     text = (
         json.dumps(result.to_dict(), allow_nan=False)
         if as_json
@@ -86,6 +121,11 @@ def show(result: Result, *, as_json: bool) -> None:
     )
     encoding = sys.stdout.encoding or "utf-8"
     typer.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+    if plot:
+        from plexity.display.figures import new_figure, save
+
+        result.plot((figure := new_figure()).axes[0])
+        save(figure, plot)
 
 
 def fail(message: str, status: int) -> NoReturn:

@@ -7,6 +7,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from plexity.core.errors import InputError
+from plexity.core.storage import replacing
 from plexity.display.text import printable
 
 # From Okabe and Ito's palette, which holds under colour blindness.
@@ -39,6 +40,11 @@ def axes(ax: Axes | None) -> Axes:
     ax.grid(axis="y", color="0.92")
     ax.set_axisbelow(True)
     return ax
+
+
+def save(figure: Figure, path: Path) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft)
 
 
 def check_format(path: Path) -> None:

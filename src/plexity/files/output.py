@@ -1,8 +1,6 @@
-"""Writing a file whole or not at all, and never over an input."""
+"""Tables for users' spreadsheets."""
 
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +8,7 @@ from numpy.typing import NDArray
 
 from plexity.core.cells import meaning
 from plexity.core.errors import InputError
-
-
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Raise now for what would go wrong in writing later, after the work is done."""
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"Cannot write {str(path)!r}; name a file in a folder that exists.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"Writing {str(path)!r} would replace an input; choose another name.")
+from plexity.core.storage import replacing
 
 
 def write_csv(path: Path, columns: Sequence[tuple[str, NDArray[Any]]]) -> None:
@@ -37,11 +28,3 @@ def write_csv(path: Path, columns: Sequence[tuple[str, NDArray[Any]]]) -> None:
 def _inert(label: object) -> str:
     risky = isinstance(meaning(label), str) and str(label).startswith(("=", "+", "-", "@"))
     return "'" * risky + str(label)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A place to write, which takes the name `path` once the writing has succeeded."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".plexity-") as folder:
-        yield (draft := Path(folder, path.name))
-        draft.replace(path)

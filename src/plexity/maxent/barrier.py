@@ -8,13 +8,17 @@ correctors make the most of each Cholesky factor: 10 to 30 suffice where Newton'
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from plexity.core.kernels import Floats
+from plexity.core.limits import fits_in_memory
+from plexity.maxent import costs
 from plexity.maxent.bracket import Search, exponentiate
 from plexity.maxent.direct import Direct
+from plexity.maxent.newton import HOPELESS, newton_steps
 
 _STEPS, _CORRECTORS = 80, 4
 _TO_THE_EDGE = 0.99
@@ -75,6 +79,14 @@ class _Point:
         self.table += _TO_THE_EDGE * direction.primal_length * direction.table
         self.slack += _TO_THE_EDGE * direction.dual_length * direction.slack
         self.logs += _TO_THE_EDGE * direction.dual_length * direction.logs
+
+
+def factored_steps(search: Search, hessian: Direct) -> Iterator[object]:
+    """The last resort: this method if there is room for it, then Newton's for what is left."""
+    support = int(np.count_nonzero(search.logs > -np.inf))
+    if fits_in_memory(costs.barrier_bytes(search.logs.size, support)):
+        yield from barrier_steps(search, hessian)
+    yield from islice(newton_steps(search, hessian), HOPELESS)
 
 
 def barrier_steps(search: Search, hessian: Direct) -> Iterator[None]:

@@ -10,14 +10,15 @@ a proof.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from plexity.core.information import entropy
 from plexity.core.kernels import Floats, blockwise, kernel
-from plexity.maxent.target import Target
+from plexity.core.limits import Deadline, OutOfTimeError
 
 _LARGEST_DEFECT = 1e-11
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -26,8 +27,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _LOG_FLOOR, _LOG_CEILING = -200.0, 50.0
 
 
-@dataclass(frozen=True)
-class Bracket:
+class Bracket(NamedTuple):
     """Limits between which a maximum entropy lies."""
 
     lower: float
@@ -38,18 +38,29 @@ class Bracket:
         return self.upper - self.lower
 
 
+Watch = Callable[[Bracket], None] | None
+
+
 class Search:
     """The best bounds so far, and the unnormalised log-probabilities that give the upper one.
 
-    Cells known to be outside the fit's support hold minus infinity.
+    It starts `within` the observed entropy and any bound above. Cells known to be outside the
+    fit's support hold minus infinity. A cell may stand for several patterns of equal probability:
+    `log_sizes` then counts them, and `logs` holds their total.
     """
 
-    def __init__(self, target: Target, logs: Floats, tolerance: float, upper: float) -> None:
-        self.observed = target.probabilities
-        self.logs = logs
+    def __init__(
+        self,
+        observed: Floats,
+        logs: Floats,
+        tolerance: float,
+        within: Bracket,
+        log_sizes: Floats | None = None,
+    ) -> None:
+        self.observed, self.logs, self._log_sizes = observed, logs, log_sizes
         self.tolerance = tolerance
-        self.floor = self.lower = target.entropy
-        self.upper = upper
+        self.floor = self.lower = within.lower
+        self.upper = within.upper
         self._drift = 0.0
 
     @property
@@ -60,6 +71,15 @@ class Search:
     @property
     def closed(self) -> bool:
         return self.upper - self.lower <= self.tolerance
+
+    def follow(self, steps: Iterable[object], deadline: Deadline, watch: Watch) -> None:
+        """Take a method's steps until they end, or time does."""
+        with suppress(OutOfTimeError):
+            deadline.check()
+            for _ in steps:
+                if watch:
+                    watch(self.bracket)
+                deadline.check()
 
     def allow_for(self, largest_change: float) -> None:
         """Allow for the rounding by which a step of this size leaves the family's span."""
@@ -84,10 +104,24 @@ class Search:
                 return
             blockwise(lambda t, p: np.add(t, max(share) * (p - t), out=t), table, self.observed)
         lower = entropy(table)
-        if lower > self.lower and (defect := defect + mismatch(table)) <= _LARGEST_DEFECT:
-            # Misplaced mass is worth -log q a unit, for q as small as the fit or the defect has.
-            price = 10 * (max(depth) + math.log(table.size / _LARGEST_DEFECT))
-            self.lower = max(self.lower, lower - defect * price)
+        if self._log_sizes is not None:  # All bounds leave out the observed mean of these.
+            lower += float(np.sum((table - self.observed) * self._log_sizes))
+        if lower > self.lower:
+            self.raise_lower(lower, defect + mismatch(table), max(depth) + math.log(table.size))
+
+    def raise_lower(self, lower: float, defect: float, depth: float) -> None:
+        """Take the entropy of a table with this defect, near a fit whose -log q reach `depth`."""
+        if defect <= _LARGEST_DEFECT:
+            self.lower = max(self.lower, lower - defect * _price(depth))
+
+    def affordable_defect(self, depth: float) -> float:
+        """A defect that counts, and costs little of the tolerance."""
+        return min(_LARGEST_DEFECT, self.tolerance / 4 / _price(depth))
+
+
+def _price(depth: float) -> float:
+    """Misplaced mass is worth -log q a unit, for q as small as the fit or the defect has."""
+    return 10 * (depth - math.log(_LARGEST_DEFECT))
 
 
 def exponentiate(logs: Floats, step: Floats, out: Floats, length: float = 0.0) -> float:

@@ -5,19 +5,23 @@ Heavy modules load inside the functions, so that `--help` stays quick.
 
 import csv
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from plexity.display.commands import AsJson, Unit, named, show, with_options
+from plexity.display.commands import (
+    AsJson,
+    Text,
+    TimeLimit,
+    Unit,
+    check_plot,
+    named,
+    show,
+    with_options,
+)
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Text = str | None
 Texts = list[str] | None
 GraphOption = Annotated[Text, named("ring|chain|EDGES.csv", "Count only connected groups.")]
-TimeLimit = Annotated[float, Option(metavar="SECONDS", help="Then stop, as not converged.")]
 
 
 class File:
@@ -55,14 +59,6 @@ class File:
             Path(graph), data.names if isinstance(data, Table) else data.variables
         )
 
-    def check_plot(self, plot: Path | None) -> None:
-        if plot:
-            from plexity.display.figures import check_format
-            from plexity.files.output import check_output
-
-            check_format(plot)
-            check_output(plot, [self.path])
-
 
 def table_options(
     columns: Annotated[Texts, named("A,B,C", "The variables; by default, all columns.")] = None,
@@ -81,13 +77,6 @@ def table_options(
     options = dict(locals())
     lists = ("columns", "exclude", "missing", "categorical")
     return options | {name: _split(*options[name] or []) or None for name in lists}
-
-
-def save(figure: "Figure", path: Path) -> None:
-    from plexity.files.output import replacing
-
-    with replacing(path) as draft:
-        figure.savefig(draft)
 
 
 @with_options(options=table_options, source=File)
@@ -112,7 +101,7 @@ def model(
     """Fit a maximum-entropy model: fields and couplings."""
     from plexity.maxent.fitting import fit
 
-    source.check_plot(plot)
+    check_plot(plot, source.path)
     data, edges = source.read(graph)
     marginals = [_split(names) for names in marginal] if marginal else None
     fitted = fit(
@@ -126,7 +115,7 @@ def model(
     )
     show(fitted.parameters(coding), as_json=as_json)
     if plot:
-        from plexity.display.figures import new_figure
+        from plexity.display.figures import new_figure, save
 
         left, right = (figure := new_figure(panels=2)).axes
         fitted.plot(left, kind="patterns")
@@ -151,8 +140,9 @@ def raster(
     FILE has one row for each event, such as a spike, with its unit and its time.
     """
     from plexity.core.errors import InputError, option
+    from plexity.core.storage import check_output
     from plexity.core.table import Table
-    from plexity.files.output import check_output, write_csv
+    from plexity.files.output import write_csv
     from plexity.maxent import events
 
     check_output(out, [source.path])

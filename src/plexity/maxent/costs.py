@@ -24,6 +24,21 @@ def iteration_seconds(cells: int, variables: int) -> float:
     return cells * variables * 1e-9 + 1e-5
 
 
+def barrier_seconds(cells: int, parameters: int) -> float:
+    """A fit by the interior-point method on a list of a ring's cells, from a good start."""
+    return 10 * (factor_seconds(parameters) + cells * 1e-6 + 1e-3)
+
+
+def product_seconds(entries: int) -> float:
+    """One iteration on a list of a ring's cells, with this many words among them."""
+    return entries * 1e-9 + 1e-5
+
+
+def cells_per_operation(windows: int) -> float:
+    """How many listed cells cost as much as one multiplication in a transfer matrix."""
+    return 0.8 / windows
+
+
 def resample_seconds(cells: int, parameters: int) -> float:
     """Drawing one resample, and its two fits."""
     return 6e-4 + cells * (3e-7 + 5e-10 * min(parameters, cells) * (cells < 1 << 18))
@@ -40,6 +55,10 @@ def direct_bytes(cells: int, parameters: int) -> int:
 
 def iterative_bytes(cells: int, variables: int, parameters: int) -> int:
     return (80 + 6 * variables) * cells + 200 * parameters
+
+
+def listed_bytes(cells: int, windows: int) -> int:
+    return (4 * windows + 250) * cells
 
 
 def barrier_bytes(cells: int, support: int) -> int:

@@ -5,7 +5,8 @@ from typing import Protocol
 import numpy as np
 
 from plexity.core.kernels import Floats, blockwise, duplicate, interruptibly
-from plexity.maxent.target import Target
+from plexity.maxent.bracket import Search
+from plexity.maxent.newton import Hessian
 
 # Factors of this size take long enough for Ctrl-C to notice.
 _SLOW = 4000
@@ -33,16 +34,14 @@ def whole_gram(basis: Basis, weights: Floats) -> Floats:
     return np.tril(gram) + np.tril(gram, -1).T
 
 
-class Direct:
+class Direct(Hessian):
     """Solves for the function x of a basis such that w x has the moments of a residual."""
 
-    stalled = False
-
-    def __init__(self, target: Target, basis: Basis) -> None:
+    def __init__(self, observed: Floats, basis: Basis) -> None:
         self._basis = basis
-        self._moments = basis.moments(duplicate(target.probabilities))
+        self._moments = basis.moments(duplicate(observed))
         self._factor = np.empty((len(basis), len(basis)))
-        self._weights = target.probabilities
+        self._weights = observed
         # On the boundary the Hessian is singular. The ridge is relative to each diagonal entry.
         self._ridge = 1e-14
 
@@ -79,9 +78,9 @@ class Direct:
         self._basis.combine(dtrsv(self._factor.T, half), out)
         return float(np.sum(half**2))
 
-    def move(self, table: Floats, step: Floats) -> None:
-        """Give `table` the moments that the last solve aimed at."""
+    def certify(self, search: Search, table: Floats, step: Floats) -> None:
         blockwise(lambda t, w, x: np.add(t, w * x, out=t), table, self._weights, step)
+        search.bound_below(table, self.mismatch)
 
     def mismatch(self, table: Floats) -> float:
         """The largest error in a moment of `table`, which it overwrites."""

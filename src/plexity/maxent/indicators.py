@@ -62,10 +62,23 @@ class Transform:
 
 
 class Indicators:
-    """The basis functions of a family; unless `complete`, only those that the target has seen."""
+    """The basis functions of a family; unless `complete`, only those that the target has seen.
 
-    def __init__(self, family: Family, target: Target, *, complete: bool = False) -> None:
+    Functions that `symmetries` carry into each other are summed into one. These permutations of
+    the axes must take each axis to every other.
+    """
+
+    def __init__(
+        self,
+        family: Family,
+        target: Target,
+        *,
+        complete: bool = False,
+        symmetries: Integers | None = None,
+    ) -> None:
         shape, reference = family.shape, target.commonest
+        if symmetries is not None:  # Rounding may have broken a tie unevenly.
+            reference = np.full_like(reference, reference[0])
         strides = np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], int)
         self._origin = int(reference @ strides)
         self._single = Transform(shape, reference, family.order)
@@ -78,9 +91,17 @@ class Indicators:
             faces, levels = np.repeat(faces, copies), np.repeat(levels, copies, axis=0)
             others = np.delete(np.arange(count), reference[axis])
             levels[faces >> axis & 1 == 1, axis] = np.tile(others, inside.sum())
-        self._places = levels @ strides
-        kept = slice(None) if complete else self.moments(duplicate(target.probabilities)) > 0
-        self.faces, self.levels, self._places = faces[kept], levels[kept], self._places[kept]
+        places, kept = levels @ strides, np.arange(len(faces))
+        if not complete:
+            self._single.gather(seen := duplicate(target.probabilities))
+            kept = kept[seen[places] > 0]
+        self._ends = np.arange(kept.size + 1)
+        if symmetries is not None:
+            # The constant is the only function with no face, and must stay the first.
+            orbits = (levels[kept] @ strides[symmetries].T).min(axis=1) - family.cells * (kept == 0)
+            kept = kept[np.argsort(orbits, kind="stable")]
+            self._ends = np.append(0, np.unique(orbits, return_counts=True)[1].cumsum())
+        self.faces, self.levels, self._places = faces[kept], levels[kept], places[kept]
         self._offsets = (self.levels - reference) * strides
 
     @cached_property
@@ -88,21 +109,20 @@ class Indicators:
         return Transform(self._family.shape, self._reference, 2 * self._family.order)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._ends) - 1
 
     def moments(self, table: Floats) -> Floats:
         self._single.gather(table)
-        moments: Floats = table[self._places]
-        return moments
+        return np.add.reduceat(table[self._places], self._ends[:-1])
 
     def combine(self, coefficients: Floats, out: Floats) -> None:
         blockwise(lambda block: block.fill(0), out)
-        out[self._places] = coefficients
+        out[self._places] = np.repeat(coefficients, np.diff(self._ends))
         self._single.spread(out)
 
     def fill_gram(self, weights: Floats, gram: Floats) -> None:
         self._double.gather(weights)
-        _fill_gram(weights, self.faces, self._offsets, self._places, self._origin, gram)
+        _fill_gram(weights, self.faces, self._offsets, self._places, self._ends, self._origin, gram)
 
 
 def _slices(stage: Integers) -> list[Additions]:
@@ -134,18 +154,28 @@ def _add(table: Floats, additions: Additions, transposed: bool) -> None:
 
 @kernel
 def _fill_gram(
-    moments: Floats, faces: Integers, offsets: Integers, places: Integers, origin: int, gram: Floats
+    moments: Floats,
+    faces: Integers,
+    offsets: Integers,
+    places: Integers,
+    ends: Integers,
+    origin: int,
+    gram: Floats,
 ) -> None:
-    for row in range(faces.size):
+    """By symmetry, the first function of a row's sum stands for them all."""
+    for row in range(ends.size - 1):
+        first, copies = ends[row], ends[row + 1] - ends[row]
         for column in range(row + 1):
-            gram[row, column] = 0.0
-            place = places[row] + places[column] - origin
-            shared = faces[row] & faces[column]
-            while shared:
-                axis = (np.float64(shared & -shared).view(np.int64) >> 52) - 1023
-                if offsets[row, axis] != offsets[column, axis]:
-                    break
-                place -= offsets[row, axis]
-                shared &= shared - 1
-            if not shared:
-                gram[row, column] = moments[place]
+            total = 0.0
+            for other in range(ends[column], ends[column + 1]):
+                place = places[first] + places[other] - origin
+                shared = faces[first] & faces[other]
+                while shared:
+                    axis = (np.float64(shared & -shared).view(np.int64) >> 52) - 1023
+                    if offsets[first, axis] != offsets[other, axis]:
+                        break
+                    place -= offsets[first, axis]
+                    shared &= shared - 1
+                if not shared:
+                    total += moments[place]
+            gram[row, column] = copies * total

@@ -4,7 +4,9 @@ import numpy as np
 
 from plexity.core.kernels import Floats, kernel
 from plexity.core.limits import Deadline
+from plexity.maxent.bracket import Search
 from plexity.maxent.marginals import Family
+from plexity.maxent.newton import Hessian
 from plexity.maxent.projection import Projection
 from plexity.maxent.target import Target
 
@@ -16,7 +18,7 @@ _BLEND = 0.3
 _EASY = 4
 
 
-class Iterative:
+class Iterative(Hessian):
     """Solves for the function x of the family such that w x has the marginals of a residual."""
 
     def __init__(self, target: Target, family: Family, patience: int, deadline: Deadline) -> None:
@@ -25,16 +27,10 @@ class Iterative:
         self._patience = patience
         self._deadline = deadline
         self._weights, self._residual, self._direction = np.empty((3, family.cells))
-        self._hard = self.stalled = False
+        self._hard = False
 
     def newton(self, table: Floats, out: Floats, gain: float, distance: float) -> float:
-        """Write a damped Newton step from `table`, and return its gain.
-
-        The weights lean towards p while the last `gain` is much of the `distance` left to it.
-        """
-        blend = _BLEND * (gain / distance if gain < distance else 1.0) ** 0.5
-        damping = max(_DAMPING * min(gain, 1.0), _LEAST_DAMPING) / table.size
-        _damp(table, self._observed, blend, damping, self._weights, out)
+        damped(table, self._observed, gain, distance, self._weights, out)
         self._projection.weigh(self._weights, carefully=self._hard)
         return self.solve(out, enough=0.1)
 
@@ -68,9 +64,10 @@ class Iterative:
             self._hard |= iteration >= _EASY
         return gain
 
-    def move(self, table: Floats, step: Floats) -> None:
-        """Give `table` the marginals that the last solve aimed at, even one cut short."""
+    def certify(self, search: Search, table: Floats, step: Floats) -> None:
+        """The residual gives `table` the observed marginals, even after a solve cut short."""
         _move(table, self._weights, step, self._residual)
+        search.bound_below(table, self.mismatch)
 
     def mismatch(self, table: Floats) -> float:
         """The mass of a correction that would give `table` the observed marginals."""
@@ -78,6 +75,18 @@ class Iterative:
         np.subtract(self._observed, table, out=values)
         self._projection.condense()
         return float(np.abs(values, out=values).sum())
+
+
+def damped(
+    table: Floats, observed: Floats, gain: float, distance: float, weights: Floats, residual: Floats
+) -> None:
+    """Write the weights and residual of a damped step.
+
+    The weights lean towards p while the last `gain` is much of the `distance` left to it.
+    """
+    blend = _BLEND * (gain / distance if gain < distance else 1.0) ** 0.5
+    damping = max(_DAMPING * min(gain, 1.0), _LEAST_DAMPING) / table.size
+    _damp(table, observed, blend, damping, weights, residual)
 
 
 @kernel

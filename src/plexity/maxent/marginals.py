@@ -7,12 +7,21 @@ information, so they have no axis here.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from plexity.core.kernels import Integers, kernel
+
+
+class Line(NamedTuple):
+    """Windows of `order` neighbours among the variables as they stand, constant ones included."""
+
+    shape: tuple[int, ...]
+    order: int
+    closed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +30,8 @@ class Family:
 
     shape: tuple[int, ...]
     faces: Integers
+    line: Line | None = None
+    """Set where the marginals are the windows of a ring or a chain."""
 
     @property
     def cells(self) -> int:
@@ -89,15 +100,19 @@ def connected_subsets(shape: Sequence[int], edges: Iterable[tuple[int, int]]) ->
     for first, second in edges:
         neighbours[first] |= 1 << second
         neighbours[second] |= 1 << first
-    largest = 1 << np.arange(len(shape))
+    count = len(shape)
+    around = [1 << (at - 1) % count | 1 << (at + 1) % count for at in range(count)]
+    along = [(5 << at >> 1) & (1 << count) - 1 for at in range(count)]
+    largest = 1 << np.arange(count)
     family = listed(shape, [])
-    for _ in shape:
+    for order in range(1, count + 1):
         masks = sum((largest >> position & 1) * bit for position, bit in enumerate(_bits(shape)))
         family = _closure(shape, np.append(family.faces, masks))
-        yield family
+        line = Line(tuple(shape), order, closed=neighbours != along)
+        yield replace(family, line=line if neighbours in (around, along) and order > 1 else None)
         grown = [
-            largest[(largest & around != 0) & (largest >> position & 1 == 0)] | 1 << position
-            for position, around in enumerate(neighbours)
+            largest[(largest & beside != 0) & (largest >> position & 1 == 0)] | 1 << position
+            for position, beside in enumerate(neighbours)
         ]
         largest = np.unique(np.concatenate(grown))
 
@@ -124,7 +139,8 @@ def _bits(shape: Sequence[int]) -> list[int]:
 
 def _closure(shape: Sequence[int], masks: Integers) -> Family:
     varying = _varying(shape)
-    faces = np.unique(masks)
-    for axis in range(len(varying)):
-        faces = np.union1d(faces, faces & ~(1 << axis))
+    faces = masks
+    for axis in range(max(1, len(varying))):
+        faces = np.sort(np.append(faces, faces & ~(1 << axis)))  # Quicker than numpy's union.
+        faces = faces[np.append(True, np.diff(faces) > 0)]
     return Family(varying, faces)

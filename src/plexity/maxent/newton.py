@@ -1,20 +1,38 @@
 """Damped Newton steps on the dual problem: minimise sum exp f - <p, f> over the family's span."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from plexity.core.kernels import Floats, blockwise, kernel
 from plexity.maxent.bracket import Search, exponentiate
-from plexity.maxent.direct import Direct
-from plexity.maxent.iterative import Iterative
 
-Hessian = Direct | Iterative
+# Easy fits take 5 to 20 steps. One that has taken this many is not going to end.
+HOPELESS = 500
 
 # The quadratic model says nothing of a cell that grows by more than this many e-folds.
 _LARGEST_RISE = 20.0
 _ROUNDING = 2e-15
+
+
+class Hessian(Protocol):
+    """A way to solve Newton's equation. Its arrays run over the cells, unless it says otherwise."""
+
+    stalled: bool = False
+
+    def newton(self, table: Floats, out: Floats, gain: float, distance: float) -> float:
+        """Write a step from `table`, and return its gain.
+
+        It is told the last step's `gain`, and the `distance` left to the observed entropy.
+        """
+
+    def certify(self, search: Search, table: Floats, step: Floats) -> None:
+        """Offer the search a lower bound from the last step. It may overwrite `table`."""
+
+    def mass(self, logs: Floats, step: Floats, table: Floats, length: float) -> float:
+        """Write the table that lies `length` along a step, and return its mass."""
+        return sum(blockwise(exponentiate, logs, step, table, length=length))
 
 
 def newton_steps(search: Search, hessian: Hessian) -> Iterator[float]:
@@ -23,7 +41,7 @@ def newton_steps(search: Search, hessian: Hessian) -> Iterator[float]:
     table, step = np.empty_like(logs), np.zeros_like(logs)
 
     def mass_at(length: float) -> float:
-        return sum(blockwise(exponentiate, logs, step, table, length=length))
+        return hessian.mass(logs, step, table, length)
 
     def accept(length: float, mass: float) -> None:
         search.bound_above(mass, sum(blockwise(_take, logs, step, observed, length=length)))
@@ -35,10 +53,11 @@ def newton_steps(search: Search, hessian: Hessian) -> Iterator[float]:
         yield gain
         width = search.upper - search.lower
         gain = hessian.newton(table, step, gain, search.upper - search.floor)
+        if not abs(gain) < 1e100:
+            return
         # The step's error is about the square of its gain, so sooner is not worth the time.
         if gain**2 < 3 * search.tolerance:
-            hessian.move(table, step)
-            search.bound_below(table, hessian.mismatch)
+            hessian.certify(search, table, step)
 
         rises, sizes, slopes = zip(*blockwise(_confine, step, logs, observed), strict=True)
         length = _LARGEST_RISE / max(*rises, _LARGEST_RISE)

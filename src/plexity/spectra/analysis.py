@@ -1,22 +1,19 @@
 """The connected-information spectrum of a table or a distribution."""
 
 import math
-import os
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import combinations, islice
 from typing import Any, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from plexity.core.errors import InputError, option
+from plexity.core.errors import InputError, check_whole, option
 from plexity.core.information import Unit, per_nat
 from plexity.core.limits import Deadline, Progress
 from plexity.core.results import Seed
 from plexity.core.table import Key
+from plexity.core.tasks import own_threads
 from plexity.maxent.capacity import check_capacity, parameters_of
 from plexity.maxent.distribution import Distribution
 from plexity.maxent.graphs import Graph, edges, families
@@ -70,9 +67,9 @@ def spectrum(
     per_nat(unit)
     check_share(share)
     check_tolerance(tolerance)
-    _check_whole("The highest order", max_order, 2)
-    _check_whole("The number of groups", groups, 0)
-    _check_whole("The number of resamples, unless 0,", resamples or None, _LEAST_RESAMPLES)
+    check_whole("The highest order", max_order, 2)
+    check_whole("The number of groups", groups, 0)
+    check_whole("The number of resamples, unless 0,", resamples or None, _LEAST_RESAMPLES)
     deadline = Deadline(time_limit)
     source = observed(data, by, **options)
     sample = source if isinstance(source, Sample) and source.size else None
@@ -88,7 +85,8 @@ def spectrum(
     last = _last_order(source, max_order, graph, correcting)
     parts = dict(conditions(source)) if isinstance(source, Sample) else {}
 
-    with _threads(executor, correcting and math.prod(source.shape) in _THREADED_CELLS) as workers:
+    threaded = correcting and math.prod(source.shape) in _THREADED_CELLS
+    with own_threads(executor, None if threaded else 1) as workers:
         effort = Effort(resamples, rng, workers, deadline)
         control = shuffled(sample, effort.rng) if sample and shuffle else None
         every = max_order is not None or not correcting
@@ -106,23 +104,6 @@ def spectrum(
     ]
     gaps += differences(("data", "shuffled"), result, mixed) if mixed else []
     return replace(result, conditions=split, control=mixed, differences=tuple(gaps))
-
-
-def _check_whole(name: str, value: object, least: int) -> None:
-    if value is not None and not (isinstance(value, int | np.integer) and value >= least):
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value}.")
-
-
-@contextmanager
-def _threads(given: Executor | None, worthwhile: bool) -> Iterator[Executor | None]:
-    if given or not worthwhile:
-        yield given
-        return
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        yield pool
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _last_order(

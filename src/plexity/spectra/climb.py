@@ -20,7 +20,7 @@ from plexity.maxent.target import Target
 from plexity.spectra.correction import LEVEL, Corrector, Effort, is_estimable
 from plexity.spectra.groups import strongest_groups
 from plexity.spectra.intervals import Estimate
-from plexity.spectra.ladder import Ladder
+from plexity.spectra.ladder import Ladder, TableFits
 from plexity.spectra.result import Group, HeldOut, Limit, Order, Spectrum
 from plexity.spectra.totals import Totals
 from plexity.spectra.validation import held_out_likelihoods
@@ -65,7 +65,8 @@ class Climb:
         tolerance = request.tolerance
         if self._design and correcting:  # The solver's error must be small beside the noise.
             tolerance = min(tolerance, max(0.05 / self._design.size, LEAST_TOLERANCE))
-        self._ladder = Ladder(self._target, self._families(), tolerance, request.effort.deadline)
+        self._fits = TableFits(self._target, self._families(), request.effort.deadline)
+        self._ladder = Ladder(self._fits, tolerance)
         self._pairs: tuple[Estimate, float, Floats] | None = None
 
     def spectrum(self) -> Spectrum:
@@ -103,17 +104,9 @@ class Climb:
             if self._limit != "none" and not request.every_order and number > 2:
                 return
             examined = effective or (request.groups and ladder.remainder)
-            below = (ladder.family, ladder.logs.copy()) if examined else None
+            below = (self._fits.family, self._fits.logs.copy()) if examined else None
             rung = ladder.climb(request.progress)
-            exact = self._sample is None and rung.converged
-            order = Order(
-                order=number,
-                plug_in=rung.information * scale,
-                error_bound=rung.error_bound * scale,
-                converged=rung.converged,
-                entropy_bracket=(rung.bracket.lower * scale, rung.bracket.upper * scale),
-                information=rung.information * scale if exact else None,
-            )
+            order = rung.reported(scale, exact=self._sample is None)
             try:
                 if below and rung.converged:
                     order = self._examined(order, *below, effective)
@@ -128,7 +121,7 @@ class Climb:
         ladder, design = self._ladder, self._design
         if self._limit != "none" or not (design and self._corrector):
             return None
-        lower, upper = ladder.family, ladder.next_family
+        lower, upper = self._fits.family, self._fits.next_family
         if upper.parameters == lower.parameters or not (ladder.top.order == 1 or ladder.remainder):
             self._limit = "end"
         elif not is_estimable(design, lower, upper, design.size):
@@ -153,7 +146,8 @@ class Climb:
     ) -> Order:
         """The order just fitted, with its correction and its groups."""
         request, ladder, scale = self._request, self._ladder, self._scale
-        upper = ladder.family if ladder.family is not lower else ladder.next_family
+        fits = self._fits
+        upper = fits.family if fits.family is not lower else fits.next_family
         both, count = (lower, upper), request.groups
 
         def watch(done: int, wanted: int) -> None:
@@ -162,9 +156,9 @@ class Climb:
 
         if self._corrector and effective:
             plug_in = ladder.top.information
-            found = self._corrector.correct(ladder.top, both, (fit, ladder.logs), effective, watch)
+            found = self._corrector.correct(ladder.top, both, (fit, fits.logs), effective, watch)
             if order.order == 2:
-                self._pairs = found.estimate, plug_in, ladder.logs.copy()
+                self._pairs = found.estimate, plug_in, fits.logs.copy()
             order = replace(
                 order,
                 information=found.estimate.value * scale,

@@ -1,15 +1,25 @@
 """The `spectrum` command. Heavy modules load inside it, so that `--help` stays quick."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from plexity.display.commands import AsJson, Unit, named, progress_bar, show, with_options
-from plexity.maxent.command import File, GraphOption, Text, TimeLimit, save, table_options
-
-Count = int | None
+from plexity.display.commands import (
+    AsJson,
+    Count,
+    Text,
+    TimeLimit,
+    Tolerance,
+    Unit,
+    check_plot,
+    executor,
+    named,
+    progress_bar,
+    show,
+    with_options,
+)
+from plexity.maxent.command import File, GraphOption, table_options
 
 
 @with_options(options=table_options, source=File)
@@ -29,7 +39,7 @@ def spectrum(
     unit: Unit = "bits",
     as_json: AsJson = False,
     plot: Annotated[Path | None, named("FILE", "Draw the spectrum: .png, .pdf or .svg.")] = None,
-    tolerance: Annotated[float, Option(metavar="NATS", help="Of each entropy's bracket.")] = 1e-6,
+    tolerance: Tolerance = 1e-6,
     time_limit: TimeLimit = 300,
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the resamples.")] = 0,
     workers: Annotated[Count, Option(metavar="N", min=1, help="Threads for resamples.")] = None,
@@ -41,8 +51,8 @@ def spectrum(
     """
     from plexity.spectra import analysis
 
-    source.check_plot(plot)
-    with progress_bar() as progress:
+    check_plot(plot, source.path)
+    with progress_bar() as progress, executor(workers) as pool:
         data, edges = source.read(graph)
         result = analysis.spectrum(
             data,
@@ -58,15 +68,10 @@ def spectrum(
             time_limit=time_limit,
             unit=unit,
             rng=seed,
-            executor=ThreadPoolExecutor(workers) if workers else None,
+            executor=pool,
             progress=progress,
             **options,
         )
-    show(result, as_json=as_json)
-    if plot:
-        from plexity.display.figures import new_figure
-
-        result.plot((figure := new_figure()).axes[0])
-        save(figure, plot)
+    show(result, as_json=as_json, plot=plot)
     if not result.converged:
         raise Exit(1)

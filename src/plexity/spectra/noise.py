@@ -88,6 +88,8 @@ class Noise:
     def standard_score(self, observed: float, widening: float) -> float:
         """How far out an observed value lies. Cube roots make a chi-square nearly normal."""
         mean, variance = self._regress(np.cbrt(np.maximum(self._errors, 0)))
+        # A cube root's variance is 1/9 of the value's over its 4/3 power. Where most resamples
+        # are zero the regression finds far less, so at least a quarter of that is kept.
         variance = max(
             variance, self.variance / 9 / max(observed, self.mean, 1 / self._size) ** (4 / 3) / 4
         )

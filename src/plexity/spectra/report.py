@@ -40,11 +40,11 @@ def _body(spectrum: Spectrum) -> Report:
     if spectrum.sampling:
         table, meaning = _corrected_table(spectrum), _corrected_meaning(spectrum)
     else:
-        table, meaning = _plain_table(spectrum), _plain_meaning(spectrum)
-    return [*how_sampled(spectrum.sampling), table, *meaning, *_precision(spectrum)]
+        table, meaning = plain_table(spectrum), _plain_meaning(spectrum)
+    return [*how_sampled(spectrum.sampling), table, *meaning, *precision(spectrum)]
 
 
-def _plain_table(spectrum: Spectrum) -> Grid:
+def plain_table(spectrum: Spectrum) -> Grid:
     total, orders = spectrum.multi_information_plug_in, list(spectrum.orders)
     zeros: list[Order] = []
     while len(orders) > 1 and orders[-1].converged and not orders[-1].plug_in:
@@ -139,7 +139,7 @@ def _corrected_meaning(spectrum: Spectrum) -> Iterator[str]:
         yield f"The rows are worth {worth} independent ones."
 
 
-def _precision(spectrum: Spectrum) -> Iterator[str]:
+def precision(spectrum: Spectrum) -> Iterator[str]:
     if spectrum.limit != "time" and all(order.converged for order in spectrum.orders):
         worst = bound(max(order.error_bound for order in spectrum.orders))
         yield f"The solver's own error is below {worst} {spectrum.unit} at each order."

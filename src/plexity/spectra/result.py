@@ -86,7 +86,7 @@ class Spectrum(Result):
     levels: tuple[tuple[Level, ...], ...]
     samples: int | None
     scope: str = "whole"
-    subsets: Literal["all", "connected"]
+    subsets: Literal["all", "connected", "adjacent"]
     multi_information: float | None
     multi_information_interval: Interval | None = None
     multi_information_plug_in: float
