@@ -7,6 +7,7 @@ SUITES = {
     "study": "false positives, bias and coverage of the corrected spectrum",
     "limits": "coverage against sparsity, which sets the rule for what can be estimated",
     "sampled": "the time of the default analysis of samples",
+    "automata": "spectra of automata beside proportional fitting, and the largest rings",
     "command": "start-up, and reading large files",
 }
 

@@ -1,3 +1,4 @@
+from . import automata as automata
 from . import maxent as maxent
 from . import spectra as spectra
 from .core.errors import ConvergenceError as ConvergenceError

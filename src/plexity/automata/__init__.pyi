@@ -1,0 +1,11 @@
+from .analysis import evolve as evolve
+from .analysis import stationary as stationary
+from .ensemble import Ensemble as Ensemble
+from .histories import History as History
+from .histories import history as history
+from .result import Evolution as Evolution
+from .result import Stationary as Stationary
+from .rules import Rule as Rule
+from .rules import equivalence_classes as equivalence_classes
+from .surveys import Survey as Survey
+from .surveys import survey as survey
