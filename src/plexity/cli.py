@@ -1,19 +1,42 @@
 """The command line: each instrument's commands, gathered."""
 
+from collections.abc import Callable
+
 import typer
 
+from plexity.automata import command as automata
 from plexity.display.commands import guarded
 from plexity.maxent import command as maxent
+from plexity.papers import command as papers
 from plexity.spectra import command as spectra
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
-for command in (spectra.spectrum, maxent.model, maxent.raster):
-    app.command()(guarded(command))
+
+def _group(summary: str, *commands: Callable[..., None]) -> typer.Typer:
+    group = typer.Typer(
+        help=summary, add_completion=False, no_args_is_help=True, rich_markup_mode=None
+    )
+    for command in commands:
+        group.command()(guarded(command))
+    return group
 
 
-@app.callback()
-def plexity() -> None:
-    """Find where the structure in your data lives."""
+app = _group(
+    "Find where the structure in your data lives.",
+    spectra.spectrum,
+    maxent.model,
+    maxent.raster,
+    papers.reproduce,
+)
+app.add_typer(
+    _group(
+        "Evolve a cellular automaton's whole distribution.",
+        automata.evolve,
+        automata.stationary,
+        automata.survey,
+        automata.draw,
+    ),
+    name="automaton",
+)
 
 
 def main() -> None:

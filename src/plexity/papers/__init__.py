@@ -1,0 +1,1 @@
+"""Each paper's figures, tables and claims, recomputed."""
