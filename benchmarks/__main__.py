@@ -8,6 +8,8 @@ SUITES = {
     "limits": "coverage against sparsity, which sets the rule for what can be estimated",
     "sampled": "the time of the default analysis of samples",
     "automata": "spectra of automata beside proportional fitting, and the largest rings",
+    "series": "drift and diffusion beside their peers, and the domino automaton",
+    "bands": "coverage of the drift and diffusion, and false alarms of the checks",
     "command": "start-up, and reading large files",
 }
 

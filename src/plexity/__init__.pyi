@@ -1,4 +1,6 @@
 from . import automata as automata
+from . import domino as domino
+from . import langevin as langevin
 from . import maxent as maxent
 from . import spectra as spectra
 from .core.errors import ConvergenceError as ConvergenceError

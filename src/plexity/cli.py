@@ -6,6 +6,8 @@ import typer
 
 from plexity.automata import command as automata
 from plexity.display.commands import guarded
+from plexity.domino import command as domino
+from plexity.langevin import command as langevin
 from plexity.maxent import command as maxent
 from plexity.papers import command as papers
 from plexity.spectra import command as spectra
@@ -25,6 +27,8 @@ app = _group(
     spectra.spectrum,
     maxent.model,
     maxent.raster,
+    langevin.langevin,
+    domino.domino,
     papers.reproduce,
 )
 app.add_typer(

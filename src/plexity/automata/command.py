@@ -26,6 +26,7 @@ from plexity.display.commands import (
     show,
     with_options,
 )
+from plexity.files.options import File
 
 Name = Annotated[str, Argument(metavar="RULE", help="A number such as 110, life, or B36/S23.")]
 Cells = Annotated[str, named("N|RxC", "A ring's length, or a torus's rows and columns.")]
@@ -68,9 +69,7 @@ def start_options(
     options = {"bias": _numbers(bias), "forbid": forbid or ()}
     if start is None:
         return options, []
-    from plexity.maxent.command import File
-
-    return options | {"start": File(start).read()[0]}, [start]
+    return options | {"start": File(start).read()}, [start]
 
 
 @with_options(make=rule_options, origin=start_options, fitting=spectrum_options)

@@ -18,9 +18,7 @@ class Journal:
     """A CSV file whose every row holds the same `settings`, among them the name of its format."""
 
     def __init__(self, path: Path, columns: Iterable[str], settings: Mapping[str, Any]) -> None:
-        if path.suffix.lower() != ".csv":
-            raise InputError(f"Cannot write {path.name!r}; end its name in .csv.")
-        check_output(path)
+        check_output(path, suffix=".csv")
         self._path, self._settings = path, settings
         found, self.rows = self._read() if path.exists() else ([], [])
         others = [name for name in found if name not in settings]

@@ -8,8 +8,10 @@ from pathlib import Path
 from plexity.core.errors import InputError
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_output(path: Path, inputs: Iterable[Path] = (), *, suffix: str = "") -> None:
     """Raise now for what would go wrong in writing later, after the work is done."""
+    if not path.name.lower().endswith(suffix):
+        raise InputError(f"Cannot write {path.name!r}; end its name in {suffix}.")
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {str(path)!r}; name a file in a folder that exists.")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):

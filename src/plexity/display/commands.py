@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from inspect import Signature, signature
@@ -112,7 +112,9 @@ def check_plot(plot: Path | None, *inputs: Path) -> None:
         check_output(plot, inputs)
 
 
-def show(result: Any, *, as_json: bool, plot: Path | None = None) -> None:
+def show(
+    result: Any, *, as_json: bool, plot: Path | None = None, kinds: Sequence[str] = ()
+) -> None:
     """Print a result, and save its plot if one is asked for."""
     text = (
         json.dumps(result.to_dict(), allow_nan=False)
@@ -121,11 +123,20 @@ def show(result: Any, *, as_json: bool, plot: Path | None = None) -> None:
     )
     encoding = sys.stdout.encoding or "utf-8"
     typer.echo(text.encode(encoding, "backslashreplace").decode(encoding))
-    if plot:
+    draw(result, plot, kinds)
+
+
+def draw(result: Any, path: Path | None, kinds: Sequence[str] = ()) -> None:
+    """Save a result's plot, or a panel for each of its `kinds` of plot."""
+    if path:
         from plexity.display.figures import new_figure, save
 
-        result.plot((figure := new_figure()).axes[0])
-        save(figure, plot)
+        figure = new_figure(len(kinds) or 1)
+        for ax, options in zip(
+            figure.axes, [{"kind": kind} for kind in kinds] or [{}], strict=True
+        ):
+            result.plot(ax, **options)
+        save(figure, path)
 
 
 def fail(message: str, status: int) -> NoReturn:

@@ -20,8 +20,10 @@ _SIZE = (6.4, 4.0)
 
 def new_figure(panels: int = 1) -> Figure:
     """A figure for a file, with its axes. It needs no display, and pyplot does not keep it."""
-    figure = Figure(figsize=(_SIZE[0] * (1 + panels) / 2, _SIZE[1]), dpi=150, layout="constrained")
-    figure.subplots(1, panels)
+    rows, columns = (2, panels // 2) if panels > 3 else (1, panels)
+    size = _SIZE[0] * (1 + columns) / 2, _SIZE[1] * (1 + 3 * rows) / 4
+    figure = Figure(figsize=size, dpi=150, layout="constrained")
+    figure.subplots(rows, columns)
     return figure
 
 

@@ -58,9 +58,13 @@ def _without_remarks(grid: Grid, rows: NDArray[np.intp], notes: list[str]) -> ND
     if not len(rows):
         raise InputError("The file has no rows of data; it needs one for each observation.")
     width = int(np.percentile(grid.filled[rows[:TYPICAL]], 90, method="lower"))
+    every = rows
     while len(rows) > 1 and _precedes_table(grid, rows, width):
-        notes.append(f"Skipped the line {grid.shown(rows[0])} above the table.")
         rows = rows[1:]
+    if len(above := every[: len(every) - len(rows)]) > 3:
+        notes.append(f"Skipped {len(above)} lines above the table, from {grid.shown(above[0])} on.")
+    else:
+        notes += [f"Skipped the line {grid.shown(row)} above the table." for row in above]
     while len(rows) > 2 and _follows_table(grid, rows[-1], width):
         notes.append(f"Skipped the line {grid.shown(rows[-1])} below the table.")
         rows = rows[:-1]

@@ -7,7 +7,6 @@ from typing import Any
 from numpy.typing import NDArray
 
 from plexity.core.cells import meaning
-from plexity.core.errors import InputError
 from plexity.core.storage import replacing
 
 
@@ -15,8 +14,6 @@ def write_csv(path: Path, columns: Sequence[tuple[str, NDArray[Any]]]) -> None:
     """Named columns as CSV in which no label can act as a spreadsheet's formula."""
     from pandas import DataFrame
 
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"Cannot write {path.name!r}; end its name in .csv.")
     frame = DataFrame({_inert(name): cells for name, cells in columns})
     for name, cells in columns:
         if cells.dtype == object:

@@ -1,13 +1,12 @@
-"""The `model` and `raster` commands, and the options of every command that reads a table.
+"""The `model` and `raster` commands, and the options of every command that reads observations.
 
 Heavy modules load inside the functions, so that `--help` stays quick.
 """
 
-import csv
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from plexity.display.commands import (
     AsJson,
@@ -15,49 +14,27 @@ from plexity.display.commands import (
     TimeLimit,
     Unit,
     check_plot,
+    draw,
     named,
     show,
     with_options,
 )
+from plexity.files.options import File, Texts, split
 
-Texts = list[str] | None
 GraphOption = Annotated[Text, named("ring|chain|EDGES.csv", "Count only connected groups.")]
 
 
-class File:
-    """A file of observations, and how its text is laid out."""
+def read(source: File, graph: str | None = None) -> tuple[Any, Any]:
+    """The table or distribution, and the graph on its columns."""
+    from plexity.core.table import Table
+    from plexity.files.tables import read_edges
+    from plexity.maxent.distribution import Distribution
 
-    def __init__(
-        self,
-        file: Annotated[Path, Argument(help="CSV, TSV, text, xlsx, Parquet, npy or mat.")],
-        header: Annotated[bool | None, Option(help="Whether the first row holds names.")] = None,
-        skip: Annotated[int, Option(metavar="N", min=0, help="Pass over N non-empty rows.")] = 0,
-        drop: Annotated[
-            int, Option(metavar="N", min=0, help="Rows of units under the header.")
-        ] = 0,
-        separator: Annotated[Text, named("MARK", "Between cells; by default, detected.")] = None,
-        encoding: Annotated[Text, named("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None,
-        sheet: Annotated[Text, named("NAME", "Of a workbook; or a mat file's variable.")] = None,
-        transpose: Annotated[
-            bool, Option("--transpose", help="npy or mat rows are variables.")
-        ] = False,
-    ) -> None:
-        self.path = file
-        self._layout = header, skip, drop, separator, encoding, sheet, transpose
-
-    def read(self, graph: str | None = None) -> tuple[Any, Any]:
-        """The table or distribution, and the graph on its columns."""
-        from plexity.core.table import Table
-        from plexity.files.tables import read_edges, read_table
-        from plexity.maxent.distribution import Distribution
-
-        read = read_table(self.path, *self._layout)
-        data = read if isinstance(read, Table) else Distribution(read)
-        if graph is None or graph in ("ring", "chain"):
-            return data, graph
-        return data, read_edges(
-            Path(graph), data.names if isinstance(data, Table) else data.variables
-        )
+    found = source.read()
+    data = found if isinstance(found, Table) else Distribution(found)
+    if graph is None or graph in ("ring", "chain"):
+        return data, graph
+    return data, read_edges(Path(graph), data.names if isinstance(data, Table) else data.variables)
 
 
 def table_options(
@@ -76,7 +53,7 @@ def table_options(
     """What the columns of a table mean, as the library's keyword arguments."""
     options = dict(locals())
     lists = ("columns", "exclude", "missing", "categorical")
-    return options | {name: _split(*options[name] or []) or None for name in lists}
+    return options | {name: split(*options[name] or []) or None for name in lists}
 
 
 @with_options(options=table_options, source=File)
@@ -102,8 +79,8 @@ def model(
     from plexity.maxent.fitting import fit
 
     check_plot(plot, source.path)
-    data, edges = source.read(graph)
-    marginals = [_split(names) for names in marginal] if marginal else None
+    data, edges = read(source, graph)
+    marginals = [split(names) for names in marginal] if marginal else None
     fitted = fit(
         data,
         order=order,
@@ -114,13 +91,7 @@ def model(
         **options,
     )
     show(fitted.parameters(coding), as_json=as_json)
-    if plot:
-        from plexity.display.figures import new_figure, save
-
-        left, right = (figure := new_figure(panels=2)).axes
-        fitted.plot(left, kind="patterns")
-        fitted.plot(right, kind="activity")
-        save(figure, plot)
+    draw(fitted, plot, ["patterns", "activity"])
 
 
 @with_options(source=File)
@@ -145,8 +116,8 @@ def raster(
     from plexity.files.output import write_csv
     from plexity.maxent import events
 
-    check_output(out, [source.path])
-    table = Table.of(source.read()[0])
+    check_output(out, [source.path], suffix=".csv")
+    table = Table.of(source.read())
     if trials is None and (found := [name for name in table.names if "trial" in name.casefold()]):
         raise InputError(
             f"The file has a column {found[0]!r}; give it as {option('trials', found[0])} if the "
@@ -158,8 +129,3 @@ def raster(
     )
     write_csv(out, result.items())
     show(result, as_json=as_json)
-
-
-def _split(*lists: str) -> list[str]:
-    """The items of lists with commas between them, and quotes around any that holds a comma."""
-    return [name for row in csv.reader(lists, skipinitialspace=True) for name in row if name]

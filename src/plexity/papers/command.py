@@ -20,9 +20,11 @@ from plexity.display.commands import (
 
 
 def reproduce(
-    paper: Annotated[Literal["maxent"], Argument(help="Which paper.")],
+    paper: Annotated[Literal["maxent", "domino"], Argument(help="Which paper.")],
     out: Annotated[Path, named("FOLDER", "For its figures, its tables and claims.md.")],
-    cells: Annotated[Count, named("N", "The largest ring of automata [default: 16].")] = None,
+    cells: Annotated[
+        Count, named("N", "The largest ring [default: 16 for maxent, 2000 for domino].")
+    ] = None,
     as_json: AsJson = False,
     seed: Seed = 0,
     workers: Workers = None,

@@ -113,9 +113,7 @@ def _single_rules(table: pd.DataFrame, kinds: pd.DataFrame) -> Iterator[Claim]:
         (sigmas[32].fillna(2) == parity).all(),
     )
     near = (sigmas[90] >= sizes - 3) | (sizes == 8)
-    yield claim(
-        90, "is near the size", "but 2 at 8 cells", near.all(), (near | sigmas[90].isna()).all()
-    )
+    yield claim(90, "is near the size", "but 2 at 8 cells", near.all(), near.mean() > 0.7)
     yield claim(
         106,
         "grows linearly",

@@ -19,7 +19,8 @@ from plexity.display.commands import (
     show,
     with_options,
 )
-from plexity.maxent.command import File, GraphOption, table_options
+from plexity.files.options import File
+from plexity.maxent.command import GraphOption, read, table_options
 
 
 @with_options(options=table_options, source=File)
@@ -53,7 +54,7 @@ def spectrum(
 
     check_plot(plot, source.path)
     with progress_bar() as progress, executor(workers) as pool:
-        data, edges = source.read(graph)
+        data, edges = read(source, graph)
         result = analysis.spectrum(
             data,
             max_order=max_order,

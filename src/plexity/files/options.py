@@ -1,0 +1,44 @@
+"""The options of every command that reads a table. Heavy modules load only when it is read."""
+
+import csv
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from plexity.display.commands import Text, named
+
+Texts = list[str] | None
+
+
+class File:
+    """A file of observations, and how its text is laid out."""
+
+    def __init__(
+        self,
+        file: Annotated[Path, Argument(help="CSV, TSV, text, xlsx, Parquet, npy or mat.")],
+        header: Annotated[bool | None, Option(help="Whether the first row holds names.")] = None,
+        skip: Annotated[int, Option(metavar="N", min=0, help="Pass over N non-empty rows.")] = 0,
+        drop: Annotated[
+            int, Option(metavar="N", min=0, help="Rows of units under the header.")
+        ] = 0,
+        separator: Annotated[Text, named("MARK", "Between cells; by default, detected.")] = None,
+        encoding: Annotated[Text, named("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None,
+        sheet: Annotated[Text, named("NAME", "Of a workbook; or a mat file's variable.")] = None,
+        transpose: Annotated[
+            bool, Option("--transpose", help="npy or mat rows are variables.")
+        ] = False,
+    ) -> None:
+        self.path = file
+        self._layout = header, skip, drop, separator, encoding, sheet, transpose
+
+    def read(self) -> Any:
+        """A table, or an array of probabilities."""
+        from plexity.files.tables import read_table
+
+        return read_table(self.path, *self._layout)
+
+
+def split(*lists: str) -> list[str]:
+    """The items of lists with commas between them, and quotes around any that holds a comma."""
+    return [name for row in csv.reader(lists, skipinitialspace=True) for name in row if name]

@@ -1,0 +1,252 @@
+"""A user's series, checked: its values in order of time, with its gaps and its unit of time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from plexity.core.cells import Level, meaning, numbers
+from plexity.core.errors import InputError, option
+from plexity.core.kernels import Floats, Integers
+from plexity.core.table import Column, Table, tidy
+from plexity.core.times import SECONDS, DateOrder, moment, times_of
+from plexity.display.text import counted
+
+
+class Options(TypedDict, total=False):
+    """How to read a series."""
+
+    dt: float | None
+    """The time between samples. With neither this nor times, it is one step."""
+    times: Any
+    """The time of each sample, as numbers or dates; by default, a pandas index of dates."""
+    ages: Any
+    """Times that count backwards, as in an ice core."""
+    trajectories: Any
+    """The trajectory that each sample belongs to. A list of arrays needs none."""
+    window: tuple[Any, Any] | None
+    """The first and last time or age to use; None leaves that end open."""
+    log: bool
+    """Take natural logarithms first."""
+    missing: Sequence[Level] | None
+    """Codes for a missing value, besides NaN, blanks and NA."""
+    dates: DateOrder | None
+    """For dates such as 01/02/2024."""
+    time_unit: str | None
+    """For dates, one of seconds, minutes, hours, days (the default) and years; else a name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    variables: tuple[str, ...]
+    values: Floats
+    """A row for each sample. NaN marks a missing one, and stands between trajectories."""
+    times: Floats | None
+    """In usual steps, far apart for different trajectories; None if there is one a row."""
+    step: float
+    """The usual time between samples."""
+    time_unit: str
+    rows: int
+    trajectories: int
+    notes: tuple[str, ...]
+
+    def complete(self) -> tuple[Floats, Floats | None]:
+        """The rows without a missing value, and their times unless those are even."""
+        if np.isfinite(self.values.sum()):
+            return self.values, self.times
+        check_finite(self.values)
+        rows = np.flatnonzero(~np.isnan(self.values).any(axis=1))
+        return self.values[rows], rows.astype(np.float64) if self.times is None else self.times[
+            rows
+        ]
+
+
+def prepared(data: Any, **options: Unpack[Options]) -> Series:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    missing = {meaning(code) for code in np.ravel(np.array(options.get("missing") or [], object))}
+    dt, ages = options.get("dt"), options.get("ages")
+    clock = options.get("times") if ages is None else ages
+    if sum(options.get(name) is not None for name in ("dt", "times", "ages")) > 1:
+        raise InputError("Give only one of a time step, times and ages.")
+    if dt is not None and not (isinstance(dt, Real) and 0 < dt < math.inf):
+        raise InputError(f"The time step must be a positive number, not {dt}.")
+    if clock is None and dt is None and type(getattr(data, "index", None)).__name__ in _DATED:
+        clock = data.index
+
+    labels = options.get("trajectories")
+    if isinstance(data, list | tuple) and data and np.ndim(data[0]) and len(data[0]) > 3:
+        parts = [_values(part, missing) for part in data]
+        if len({values.shape[1] for _, values in parts}) > 1:
+            raise InputError("The trajectories differ in their columns; give each the same ones.")
+        names, values = parts[0][0], np.concatenate([values for _, values in parts])
+        labels = np.repeat(np.arange(len(parts)), [len(values) for _, values in parts])
+        clock = (
+            clock
+            if clock is None
+            else np.concatenate(clock)
+            if np.ndim(clock[0])
+            else np.tile(clock, len(parts))
+        )
+    else:
+        names, values = _values(data, missing)
+
+    step, rows, notes, count = float(dt or 1), len(values), list[str](), 1
+    unit = options.get("time_unit") or ("steps" if dt is None else "the unit of dt")
+    times = None
+    if clock is not None or labels is not None or options.get("window"):
+        groups = _groups(labels, rows)
+        times, unit = _times(clock, groups, step, unit, missing, options)
+        values, times, step, count = _arranged(
+            values, -times if ages is not None else times, groups, notes
+        )
+    if options.get("log"):
+        if (wrong := values <= 0).any():
+            raise InputError(
+                f"The series holds {values[wrong][0]:g}, which has no logarithm; leave it out with "
+                f"a window or {option('missing', float(values[wrong][0]))}, or take no logarithm."
+            )
+        names, values = tuple(f"log {name}" for name in names), np.log(values)
+    return Series(names, values, times, step, unit, rows, count, tuple(notes))
+
+
+def check_finite(values: Floats) -> None:
+    if np.isinf(values).any():
+        raise InputError("The series holds an infinite value; correct it, or make it missing.")
+
+
+_DATED = ("DatetimeIndex", "TimedeltaIndex", "PeriodIndex")
+
+
+def _values(data: Any, missing: set[Level | None]) -> tuple[tuple[str, ...], Floats]:
+    if getattr(data, "ndim", 2) == 1 and hasattr(data, "to_frame"):
+        data = data.to_frame(data.name if data.name is not None else "x")
+    elif hasattr(data, "to_frame") and not hasattr(data, "columns"):
+        data = data.to_frame()
+    plain = (
+        type(data) in (np.ndarray, np.memmap) and data.dtype.kind in "iuf" and data.ndim in (1, 2)
+    )
+    if plain and not missing:
+        values = np.ascontiguousarray(data if data.ndim == 2 else data[:, None], dtype=np.float64)
+    elif (
+        hasattr(data, "dtypes")
+        and hasattr(data, "items")
+        and all(kind.kind in "iuf" for kind in data.dtypes)
+        and not missing
+    ):
+        return tuple(map(str, data.columns)), np.ascontiguousarray(
+            data.to_numpy(np.float64, na_value=np.nan)
+        )
+    else:
+        table = Table.of(data)
+        if dated := [c.name for c in table.columns if c.values.dtype.kind in "Mm"]:
+            raise InputError(f"Column {dated[0]!r} holds dates; give it as the times instead.")
+        values = np.column_stack([numbers(column, missing) for column in table.columns])
+        if table.names != list(map(str, range(values.shape[1]))):
+            return tuple(table.names), values
+    count = values.shape[1]
+    return tuple("xyz"[:count]) if count <= 3 else tuple(f"x{at}" for at in range(count)), values
+
+
+def _column(name: str, cells: Any, rows: int) -> Column:
+    if type(cells).__name__ == "PeriodIndex":
+        cells = cells.to_timestamp()
+    column = (
+        Column.of(
+            name,
+            cells
+            if isinstance(cells, Column | list) or hasattr(cells, "factorize")
+            else np.asarray(cells),
+        )
+        if np.ndim(cells) or isinstance(cells, Column)
+        else None
+    )
+    if column is None or len(column.codes) != rows:
+        raise InputError(
+            f"The {name} must be a list with one entry for each of the {rows:,} samples."
+        )
+    return column
+
+
+def _groups(labels: Any, rows: int) -> Integers:
+    """The number of each row's trajectory."""
+    if labels is None:
+        return np.zeros(rows, dtype=np.int64)
+    column = _column("trajectories", labels, rows)
+    levels = [meaning(value) for value in column.values]
+    if None in levels:
+        raise InputError(f"Some rows have no trajectory in {column.name!r}; fill in every one.")
+    names = [tidy(str(level)).casefold() for level in levels]
+    return np.unique(names, return_inverse=True)[1].take(column.codes).astype(np.int64)
+
+
+def _times(
+    clock: Any,
+    groups: Integers,
+    step: float,
+    unit: str,
+    missing: set[Level | None],
+    options: Options,
+) -> tuple[Floats, str]:
+    """The time of each row in the unit that is returned; NaN outside the window."""
+    dated, order, named = False, options.get("dates"), options.get("time_unit")
+    if clock is None:
+        times, rows = np.empty(len(groups)), np.argsort(groups, kind="stable")
+        times[rows] = step * (np.arange(len(rows)) - np.searchsorted(groups[rows], groups[rows]))
+    else:
+        column = _column("times", clock, len(groups))
+        times, dated = times_of(column, missing, order)
+        unit = named or ("days" if dated else f"the unit of {column.name}")
+    if window := options.get("window"):
+        ends = [None if end is None else moment(end, dated=dated, order=order) for end in window]
+        if None not in ends:
+            ends.sort(key=lambda end: end or 0.0)
+        first, last = (
+            limit if end is None else end
+            for end, limit in zip(ends, (-np.inf, np.inf), strict=True)
+        )
+        times[(times < first) | (times > last)] = np.nan
+        if np.isnan(times).all():
+            raise InputError(f"No sample lies from {window[0]} to {window[1]}; widen the window.")
+    if dated and unit not in SECONDS:
+        raise InputError(f"The unit of dates must be one of {', '.join(SECONDS)}, not {unit!r}.")
+    return times / SECONDS[unit] if dated else times, unit
+
+
+def _arranged(
+    values: Floats, times: Floats, groups: Integers, notes: list[str]
+) -> tuple[Floats, Floats | None, float, int]:
+    """The values in order, their times in usual steps, that step, and the trajectories."""
+    rows = np.flatnonzero(~np.isnan(times))
+    if left := len(times) - len(rows):
+        notes.append(f"Left out {counted(left, 'row')} outside the window, or without a time.")
+    rows = rows[np.lexsort((times[rows], groups[rows]))]
+    within = groups[rows[1:]] == groups[rows[:-1]]
+    steps = np.diff(times[rows])
+    if not within.any():
+        raise InputError("No two samples follow each other; give each trajectory several.")
+    if (repeated := within & (steps == 0)).any():
+        first, second = np.sort(rows[repeated.argmax() :][:2]) + 1
+        raise InputError(
+            f"Samples {first:,} and {second:,} have the same time; drop one or, if they belong to "
+            f"different runs, name each sample's with {option('trajectories', 'run')}."
+        )
+    if 0 < np.mean(np.diff(rows)[within] < 0) < 1:
+        notes.append("Sorted the rows by time.")
+    step = float(np.median(steps[within]))
+    steps /= step
+    if within.all() and np.abs(steps - 1).max() < 1e-6:
+        return values[rows], None, step, 1
+    # No pair of points, at any lag, reaches across so long a pause.
+    steps[~within] = 100 * len(rows)
+    breaks = np.flatnonzero(~within) + 1
+    elapsed = np.append(0, steps.cumsum())
+    return (
+        np.insert(values[rows], breaks, np.nan, axis=0),
+        np.insert(elapsed, breaks, elapsed[breaks] - 1),
+        step,
+        len(breaks) + 1,
+    )
