@@ -35,7 +35,19 @@ def spikes(rng):
     return pd.DataFrame(events).round(4)
 
 
+def wells(rng):
+    """A double well, a = x - x^3 and b = 0.5, seen every 0.2 s through noise of 0.15."""
+    x, path = 1.0, []
+    for kicks in rng.normal(0, (0.5 * 0.005) ** 0.5, (10_000, 40)):
+        for kick in kicks:
+            x += (x - x**3) * 0.005 + kick
+        path.append(x)
+    noisy = path + rng.normal(0, 0.15, len(path))
+    return pd.DataFrame({"seconds": 0.2 * np.arange(len(path)), "position": noisy}).round(3)
+
+
 if __name__ == "__main__":
     draws = plexity.maxent.fit(circuit(), order=3).sample(3000, rng=1)
     pd.DataFrame(draws, columns=NAMES).to_csv(HERE / "circuit.csv", index=False)
     spikes(np.random.default_rng(1)).to_csv(HERE / "spikes.csv", index=False)
+    wells(np.random.default_rng(2)).to_csv(HERE / "wells.csv", index=False)

@@ -12,7 +12,7 @@ _LEAST_ETA, _MOST_ETA = 1e-4, 1e3
 _MOST_SIZES = 40_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Clusters:
     """What follows from the number of clusters of each size, per cell and averaged over drops."""
 

@@ -51,9 +51,11 @@ class Examination:
 
     def checks(self) -> Iterator[Check]:
         rows, means, spreads = self._expectations(self._values, self._durations)
-        scores = (self._values[rows + 1] - self._values[rows] - means) / spreads
+        surprises = self._values[rows + 1] - self._values[rows] - means
+        scores = surprises / spreads
         drift_share = float(np.sqrt(np.mean((means / spreads) ** 2)))
-        yield self._memory(rows, scores / spreads, drift_share)
+        # A weight taken from a step's own start would share its noise, and so bias it.
+        yield self._memory(rows, surprises / np.roll(spreads, 1, axis=0) ** 2, drift_share)
         yield self._jumps(scores)
         yield self._stationarity(scores, drift_share)
         yield self._likeness("density", *self.replicas.shares, "shares of values are")
@@ -127,7 +129,7 @@ class Examination:
         chance, correlation, back = min(material or results)
         chance = min(1.0, chance * len(results))
         finding = f"a step has correlation {correlation:.2g} with the {back - 1} before"
-        return Check("memory", not material or chance > LEVEL, float(chance), finding)
+        return Check("memory", not material or bool(chance > LEVEL), float(chance), finding)
 
     def _jumps(self, scores: Floats) -> Check:
         """Large steps must be as rare as they are in a simulation."""
@@ -199,7 +201,7 @@ class Examination:
         chance, size, name = min(material or results)
         chance = min(1.0, chance * len(results))
         finding = f"the {name} varies by {size:.0%} between sixths of the series"
-        return Check("stationarity", not material or chance > LEVEL, float(chance), finding)
+        return Check("stationarity", not material or bool(chance > LEVEL), float(chance), finding)
 
     @staticmethod
     def _likeness(name: str, observed: Floats, simulated: Floats, what: str) -> Check:

@@ -17,7 +17,7 @@ import numpy as np
 from plexity.core.kernels import Floats
 from plexity.langevin.mesh import Mesh
 
-_STEPS_PER_RELAXATION, _MOST_STEPS = 10, 20
+_STEPS_PER_RELAXATION, _MOST_STEPS = 8, 16
 
 
 def diffusion_of(fields: Floats) -> tuple[Floats, Floats]:

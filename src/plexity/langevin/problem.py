@@ -12,7 +12,7 @@ from plexity.langevin.tallies import places_of, tallies
 
 _SAMPLE = 50_000
 # For each dimension: the nodes along an axis, for a short series and for a long one, and the bins.
-_RESOLUTION = {1: (32, 48, 256), 2: (11, 13, 48)}
+_RESOLUTION = {1: (32, 40, 256), 2: (11, 13, 48)}
 # The shares of those nodes to try in turn. At the last, the noise stays as first guessed.
 DETAILS = (1.0, 0.45, 0.25, 0.0)
 _LEAST_NODES = 7

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from plexity.core.cells import meaning
 from plexity.core.errors import InputError, option
 from plexity.core.kernels import Floats
 from plexity.langevin.series import Series
@@ -65,5 +66,5 @@ def _check_values(name: str, values: Floats) -> None:
         if np.abs(rest - code).min() > np.ptp(rest):
             raise InputError(
                 f"In {name!r}, {code:g} lies far from the other values and looks like a code; mark "
-                f"it with {option('missing', int(code) if code.is_integer() else code)}."
+                f"it with {option('missing', meaning(code))}."
             )

@@ -1,0 +1,153 @@
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from plexity import InputError
+from plexity.langevin import fit, histogram
+from tests.langevin.test_fit import ornstein_uhlenbeck
+
+VALUES = ornstein_uhlenbeck(400, 0.2).round(4)
+DAYS = pd.date_range("2021-01-01", periods=400)
+
+
+def drift(*series, **options):
+    return histogram(*series, bins=4, **options).drift
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%m/%d/%y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%Y%m%d",
+        "%Y/%m/%d",
+        "%Y-%m-%dT%H:%M:%S+02:00",
+        "%d-%b-%y",
+        "%d/%m/%Y %H:%M",
+    ],
+)
+def test_dates_in_any_spelling(layout):
+    np.testing.assert_allclose(
+        drift(VALUES, times=list(DAYS.strftime(layout))), drift(VALUES, dt=1)
+    )
+
+
+def test_every_kind_of_series_and_clock_agrees():
+    rows, expected = np.random.default_rng(0).permutation(400), drift(VALUES, dt=1)
+    for found in (
+        drift(VALUES.tolist()),
+        drift(pd.Series(VALUES, DAYS)),
+        drift(pd.Series(VALUES, DAYS.tz_localize("UTC"))),
+        drift(pd.Series(VALUES, DAYS.to_period())),
+        drift(pl.Series("v", VALUES), times=pl.Series(DAYS.date)),
+        drift(pd.DataFrame({"v": VALUES}), times=DAYS.to_numpy(), time_unit="hours") * 24,
+        drift(VALUES[rows], times=rows),
+        drift(VALUES[::-1], ages=np.arange(400)),
+        drift(np.exp(VALUES), log=True),
+        drift(np.append(VALUES, [-999, 77]), missing=-999, window=(None, 400)),
+        drift(
+            np.append([9, 9], VALUES),
+            times=pd.date_range("2020-12-30", periods=402),
+            window=("1 Jan 2021", None),
+        ),
+        drift(np.repeat(VALUES, 2), trajectories=["a", "B "] * 400),
+    ):
+        np.testing.assert_allclose(found, expected)
+
+
+def test_dates_that_read_two_ways_must_be_told_apart():
+    months = list(pd.date_range("1990", periods=400, freq="MS").strftime("%m/%d/%Y"))
+    with pytest.raises(InputError, match="month-first"):
+        histogram(VALUES, times=months)
+    assert histogram(VALUES, times=months, dates="month-first").dt == 31
+
+
+@pytest.mark.parametrize(
+    ("series", "options", "words"),
+    [
+        (np.ones(100), {}, "never changes"),
+        (VALUES[:20], {}, "at least 50"),
+        ([], {}, "no rows"),
+        (np.full(100, np.nan), {}, "0 usable"),
+        (np.append(VALUES, np.inf), {}, "infinite"),
+        (np.append(VALUES, -9999), {}, "looks like a code"),
+        ([*VALUES, "oops"], {}, "oops"),
+        (VALUES > 0, {}, "too few different"),
+        (np.random.default_rng(0).random(999), {}, "uncorrelated"),
+        (np.tile(VALUES, (3, 1)), {}, "one or two"),
+        (np.column_stack([VALUES, 2 * VALUES]), {}, "multiple"),
+        (VALUES, {"dt": 0}, "positive"),
+        (VALUES, {"dt": 1, "times": DAYS}, "only one"),
+        (VALUES, {"times": DAYS[:9]}, "one entry for each"),
+        (VALUES, {"times": np.arange(400) // 2}, "1 and 2 have the same time"),
+        (VALUES, {"times": [*DAYS[1:].astype(str), "soon"]}, "soon"),
+        (VALUES, {"times": DAYS, "time_unit": "moons"}, "moons"),
+        (VALUES, {"window": (500, 600)}, "widen"),
+        (VALUES, {"log": True}, "no logarithm"),
+    ],
+)
+def test_bad_input_is_named(series, options, words):
+    with pytest.raises(InputError, match=words):
+        fit(series, **options)
+
+
+def test_the_command_gives_what_python_does(run, tmp_path):
+    path, out, plot = (tmp_path / name for name in ("in.csv", "out.csv", "fit.png"))
+    rows = "".join(
+        f"{day:%d.%m.%Y};{value}\n".replace(f"{value}", f"{value}".replace(".", ","))
+        for day, value in zip(DAYS, VALUES, strict=True)
+    )
+    path.write_text("# a, b and c\n" * 5 + "Day;$level$\n" + rows)
+    printed = json.loads(
+        run("langevin", path, "--time", "day", "--json", "--out", out, "--plot", plot).stdout
+    )
+    assert printed["notes"] == ["Skipped 5 lines above the table, from '# a, b and c' on."]
+    assert printed | {"notes": []} == fit({"$level$": VALUES}, times=DAYS).to_dict()
+    assert pd.read_csv(out).drift.tolist() == pytest.approx(printed["drift"])
+    assert plot.stat().st_size
+
+
+def test_the_command_asks_for_what_it_needs(refusal, tmp_path):
+    pd.DataFrame({"t": range(400), "a": VALUES, "b": VALUES}).to_csv(
+        path := tmp_path / "in.csv", index=False
+    )
+    assert "--dt 1" in refusal("langevin", path)
+    assert "--columns X,Y" in refusal("langevin", path, "--time", "t")
+    assert "replace an input" in refusal("langevin", path, "--dt", 1, "--out", path)
+
+
+def test_the_public_series(shared, run, refusal):
+    def answer(name, *words):
+        return json.loads(run("langevin", shared / "data/series" / name, *words, "--json").stdout)
+
+    for logged in ([], ["--log"]):
+        assert not answer("choptank_daily.csv", "--time", "date", *logged)["adequate"]
+    ice = answer(
+        "ngrip_10yr.csv",
+        "--columns",
+        "Ca",
+        "--age",
+        "Age_BP",
+        "--log",
+        "--from",
+        59000,
+        "--to",
+        27000,
+    )
+    assert (ice["dt"], ice["samples"] > 3150, 0.08 < ice["measurement_noise"] < 0.15) == (
+        10,
+        True,
+        True,
+    )
+    assert "-36.98" in refusal(
+        "langevin", shared / "data/series/wti_daily.csv", "--time", "Date", "--log"
+    )
+    assert not answer("wti_daily.csv", "--time", "Date", "--log", "--to", "2019-12-31")["adequate"]
