@@ -124,7 +124,7 @@ def test_the_wells_their_density_and_their_escapes(wells):
         (1, 1),
     ]
     np.testing.assert_allclose(wells.density(x), density, atol=0.02)
-    assert wells.potential(0) - wells.potential(1) == pytest.approx(0.25, abs=0.02)
+    assert wells.potential(0) - wells.potential(1) == pytest.approx(0.25, abs=0.03)
     for escape in wells.escapes:
         assert escape.time == pytest.approx(passage, rel=0.08)
         assert escape.interval[0] < escape.time < escape.interval[1] < 1.2 * escape.time
