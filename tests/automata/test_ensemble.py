@@ -124,6 +124,7 @@ def test_a_noisy_history_flips_its_share():
         (30, {"forbid": ["0", "1"]}, "no configuration"),
         (30, {"start": Distribution([0.5, 0.5])}, "4 axes"),
         (30, {"start": [[0, 1, 2, 0]]}, "holds 2"),
+        (30, {"start": [[0, 1, 1, 0, 1]]}, "one cell too many"),
         (30, {"start": [[0, 1, 1, 0, -1]]}, "negative"),
     ],
 )

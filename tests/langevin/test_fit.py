@@ -8,6 +8,7 @@ from scipy import integrate, linalg, stats
 from scipy.signal import lfilter
 
 from benchmarks import diffusions
+from benchmarks.bands import sample
 from plexity import domino
 from plexity.langevin import estimation, fit, histogram
 from plexity.langevin.equations import Equations
@@ -161,6 +162,13 @@ def test_uneven_steps_and_gaps_count_for_their_true_time():
         assert result.adequate
 
 
+def test_the_long_steps_between_bursts_count():
+    times = np.cumsum(np.tile([1, 1, 50], 2000))
+    result = fit(ornstein_uhlenbeck(times[-1] + 1, 0.01)[times], times=times / 100)
+    assert abs(result.drift(1) + 1) < 2 * result.drift_error(1) < 0.3
+    assert result.adequate
+
+
 def test_short_trajectories_that_never_settle_are_not_joined():
     rng = np.random.default_rng(0)
     kicks = rng.standard_normal((3000, 12)) * math.sqrt(-math.expm1(-0.2))
@@ -190,6 +198,7 @@ def departures(rng, count=20_000):
             lfilter([1], [1, -1.6, 0.7], kicks),
             base + 0.1 * lfilter([1], [1, -0.995], kicks),
             ornstein_uhlenbeck(10 * count, 0.01).reshape(count, 10).mean(axis=1),
+            sample("multiplicative", count, 0.1, 0.2, "averaged", 0)[0],
             domino.simulate(0.25, cells=500, avalanches=200_000).densities,
         ],
         "jumps": [

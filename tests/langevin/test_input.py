@@ -14,7 +14,7 @@ DAYS = pd.date_range("2021-01-01", periods=400)
 
 
 def drift(*series, **options):
-    return histogram(*series, bins=4, **options).drift
+    return histogram(*series, **{"bins": 4} | options).drift
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,7 @@ def drift(*series, **options):
         "%d %b %Y",
         "%B %d, %Y",
         "%Y%m%d",
+        "%Y%m%d%H%M",
         "%Y/%m/%d",
         "%Y-%m-%dT%H:%M:%S+02:00",
         "%d-%b-%y",
@@ -63,6 +64,42 @@ def test_every_kind_of_series_and_clock_agrees():
         np.testing.assert_allclose(found, expected)
 
 
+@pytest.mark.parametrize(
+    "layout", ["{m:02}:{s:02}.0", "24:{m:02}:{s:02}", "1 days 00:{m:02}:{s:02}"]
+)
+def test_durations_count_in_seconds(layout):
+    times = [layout.format(m=at // 60, s=at % 60) for at in range(400)]
+    np.testing.assert_allclose(drift(VALUES, times=times), drift(VALUES, dt=1))
+
+
+@pytest.mark.parametrize(
+    ("layout", "step"), [("%b-%y", "MS"), ("%y-%m-%d", "D"), ("%m/%d/%y", "45D")]
+)
+def test_short_years_that_come_out_of_order_are_refused(layout, step):
+    times = list(pd.date_range("1960", periods=400, freq=step).strftime(layout))
+    with pytest.raises(InputError, match=r"2024-03-31"):
+        histogram(VALUES, times=times)
+
+
+def test_trajectories_keep_their_dates_and_their_names():
+    rows = np.flatnonzero(np.random.default_rng(0).random(400) < 0.7)
+    frame = pd.DataFrame({"u": VALUES, "v": 9 * VALUES[::-1]}, DAYS).iloc[rows]
+    found = histogram([frame[:100], frame[100:][["v", "u"]]], bins=2)
+    np.testing.assert_array_equal(found.drift, drift(frame, trajectories=rows >= rows[100], bins=2))
+    assert found.time_unit == "days"
+
+
+def test_zero_is_a_code_like_any_other_and_the_histogram_knows_codes():
+    assert histogram(np.append(VALUES + 9, 0), missing=0).counts.sum() == 399
+    with pytest.raises(InputError, match="looks like a code"):
+        histogram(np.append(VALUES, -999))
+
+
+def test_a_window_reads_as_the_column_does():
+    kept = histogram(VALUES, times=list(DAYS.strftime("%m/%d/%Y")), window=("03.01.2021", None))
+    assert kept.counts.sum() == 399 - 59
+
+
 def test_dates_that_read_two_ways_must_be_told_apart():
     months = list(pd.date_range("1990", periods=400, freq="MS").strftime("%m/%d/%Y"))
     with pytest.raises(InputError, match="month-first"):
@@ -91,6 +128,10 @@ def test_dates_that_read_two_ways_must_be_told_apart():
         (VALUES, {"times": [*DAYS[1:].astype(str), "soon"]}, "soon"),
         (VALUES, {"times": DAYS, "time_unit": "moons"}, "moons"),
         (VALUES, {"window": (500, 600)}, "widen"),
+        (VALUES, {"window": (5,)}, "first and a last"),
+        (VALUES, {"times": DAYS, "dates": "dayfirst"}, "day-first"),
+        (VALUES, {"dt": np.timedelta64(1, "h")}, "positive number"),
+        (["1,200.5", *VALUES], {}, "thousands"),
         (VALUES, {"log": True}, "no logarithm"),
     ],
 )
@@ -109,8 +150,13 @@ def test_the_command_gives_what_python_does(run, tmp_path):
     printed = json.loads(
         run("langevin", path, "--time", "day", "--json", "--out", out, "--plot", plot).stdout
     )
-    assert printed["notes"] == ["Skipped 5 lines above the table, from '# a, b and c' on."]
-    assert printed | {"notes": []} == fit({"$level$": VALUES}, times=DAYS).to_dict()
+    assert printed["notes"] == [
+        "Skipped 5 lines above the table, from '# a, b and c' on.",
+        "The dates run from 2021-01-01 to 2022-02-04.",
+    ]
+    assert (
+        printed | {"notes": printed["notes"][1:]} == fit({"$level$": VALUES}, times=DAYS).to_dict()
+    )
     assert pd.read_csv(out).drift.tolist() == pytest.approx(printed["drift"])
     assert plot.stat().st_size
 

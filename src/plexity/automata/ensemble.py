@@ -64,7 +64,9 @@ class Ensemble:
         for pattern in _several(forbid):
             starts.forbid(space, masses, starts.block(pattern, lattice, rule.states))
         if not (total := masses.sum()) > 0:
-            raise InputError("The start leaves no configuration possible; forbid less.")
+            raise InputError(
+                "The start leaves no configuration possible; forbid less, or weigh some."
+            )
         self._start, self._successors = np.divide(masses, total, out=masses), space.successors(rule)
         self._cycles = None if rule.noise else Cycles(self._successors, self._start)
         self.transient = self._cycles.transient if self._cycles else None

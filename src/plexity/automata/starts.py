@@ -16,6 +16,8 @@ from plexity.maxent.distribution import Distribution
 
 Bias = float | Sequence[float] | None
 
+_WEIGHTS = re.compile("weight|count|prob|freq|^[npw]$", re.IGNORECASE)
+
 
 def chances(bias: Bias, states: int) -> Floats:
     """The probability of each state. One number is that of not being in state 0."""
@@ -96,7 +98,12 @@ def given_table(start: Any, shape: tuple[int, ...]) -> Floats:
         )
     weights = np.ones(len(rows))
     if len(rows.columns) > len(shape):
-        weights = numbers(rows.columns[-1], "weights")
+        weights = numbers(rows.columns[-1])
+        if np.isin(weights, range(shape[0])).all() and not _WEIGHTS.search(rows.names[-1]):
+            raise InputError(
+                f"The start's last column, {rows.names[-1]!r}, could be one cell too many; drop "
+                "it, or name it 'weight'."
+            )
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError("Some weights of the start are missing or negative; give zero or more.")
     table = np.zeros(shape)

@@ -20,6 +20,7 @@ _MISSING = re.compile(
 )
 # A leading zero marks a code, such as the response string 0010, and not a number.
 _NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)([.,]\d*)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?\d{1,3}([ ,.']\d{3})+([.,]\d+)?")
 
 
 def meaning(cell: object) -> Level | None:
@@ -66,6 +67,11 @@ def numbers(column: Column, codes: Collection[Level | None] = (), *, whole: bool
         levels = [meaning(value) for value in column.values]
         for level in levels:
             if isinstance(level, str) and not is_code(level, codes):
+                if _GROUPED.fullmatch(level):
+                    raise InputError(
+                        f"Column {column.name!r} has {level!r}; save the numbers without "
+                        "thousands separators."
+                    )
                 raise InputError(
                     f"Column {column.name!r} must hold numbers but has {level!r}; correct that "
                     f"cell, or mark it as missing with {option('missing', level)}."

@@ -8,6 +8,7 @@ from plexity.core.errors import InputError
 # Told what is being worked on, and the share of the whole job that is done.
 Progress = Callable[[str, float], None]
 
+MOST_PIXELS = 4_000_000_000
 _ALWAYS_FREE = 1 << 27
 
 

@@ -28,6 +28,8 @@ def plain(value: Any) -> Any:
         return value.to_dict() if hasattr(value, "to_dict") else plain_fields(value)
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

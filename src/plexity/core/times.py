@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,37 +15,47 @@ from plexity.core.table import Column, tidy
 DateOrder = Literal["day-first", "month-first"]
 
 SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "years": 31_557_600}
+_DURATION = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?(\.\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})[./-] ?\d{2,4}\b")
+
+
+class Times(NamedTuple):
+    """A column as numbers or, if it holds dates or durations, as seconds. Missing is NaN."""
+
+    values: Floats
+    kind: Literal["numbers", "dates", "durations"]
+    order: DateOrder | None = None
+
+    def moment(self, value: object) -> float:
+        """One end of a window, on the same scale."""
+        level = meaning(value)
+        if self.kind == "numbers" and isinstance(level, int | float):
+            return float(level)
+        end = _texts(Column.of("the window", [str(level)]), (), self.order)
+        if end.kind != self.kind:
+            raise InputError(f"The times are {self.kind}, so the window needs one, not {value!r}.")
+        return float(end.values[0])
 
 
 def times_of(
     column: Column, missing: Collection[Level | None] = (), order: DateOrder | None = None
-) -> tuple[Floats, bool]:
-    """The cells as numbers and False or, if they are dates, as seconds and True. Missing is NaN."""
-    values = column.values
+) -> Times:
+    if order not in (None, "day-first", "month-first"):
+        raise InputError(f"Dates are 'day-first' or 'month-first', not {order!r}.")
+    values, found = column.values, plain_numbers(column)
     if values.dtype.kind in "Mm":
-        counted = values - np.datetime64(0, "s") if values.dtype.kind == "M" else values
-        return np.take(counted / np.timedelta64(1, "s"), column.codes), True
-    found = plain_numbers(column)
+        dated = values.dtype.kind == "M"
+        seconds = (values - np.datetime64(0, "s") if dated else values) / np.timedelta64(1, "s")
+        return Times(np.take(seconds, column.codes), "dates" if dated else "durations", order)
     if found is None:
         some = [meaning(value) for value in values[:200]]
         texts = sum(isinstance(level, str) and not is_code(level, missing) for level in some)
         if 2 * texts > sum(level is not None for level in some):
-            return _dates(column, missing, order).take(column.codes), True
-    if found is not None and (layout := _packed(found)):
+            return _texts(column, missing, order)
+    elif layout := _packed(found):
         packed = [None if np.isnan(value) else f"{value:.0f}" for value in found]
-        return _seconds(_parsed(packed, layout)).take(column.codes), True
-    return numbers(column, missing), False
-
-
-def moment(value: object, *, dated: bool, order: DateOrder | None = None) -> float:
-    """One end of a window, on the scale of `times_of`."""
-    number = meaning(value)
-    if not dated:
-        if not isinstance(number, int | float):
-            raise InputError(f"The times are numbers, so the window needs one too, not {value!r}.")
-        return float(number)
-    return float(_dates(Column.of("the window", [str(number)]), (), order)[0])
+        return Times(_seconds(_parsed(packed, layout)).take(column.codes), "dates", order)
+    return Times(numbers(column, missing), "numbers")
 
 
 def _packed(values: Floats) -> str | None:
@@ -53,54 +63,77 @@ def _packed(values: Floats) -> str | None:
     known = values[np.isfinite(values)]
     if len(known) < 13 or (known % 1).any():
         return None
-    for layout, unit in (("%Y%m%d", 100), ("%Y%m", 1)):
-        years, months = np.divmod(known // unit, 100)
-        days = known % 100 if unit > 1 else np.ones(1)
-        ranges = ((years, 1600, 2200), (months, 1, 12), (days, 1, 31))
-        if all(least <= part.min() and part.max() <= most for part, least, most in ranges):
-            return layout
+    limits = ((1600, 2200), (1, 12), (1, 31), (0, 23), (0, 59), (0, 59))
+    for count in range(2, 7):
+        parts = [known // 100 ** (count - 1 - at) % (100 if at else np.inf) for at in range(count)]
+        if all(
+            a <= own.min() and own.max() <= b for own, (a, b) in zip(parts, limits, strict=False)
+        ):
+            return "%Y%m%d%H%M%S"[: 2 * count]
     return None
 
 
-def _dates(column: Column, missing: Collection[Level | None], order: DateOrder | None) -> Floats:
+def _texts(column: Column, missing: Collection[Level | None], order: DateOrder | None) -> Times:
+    from pandas import to_timedelta
     from pandas.tseries.api import guess_datetime_format
 
     texts = [None if cell is None else str(cell) for cell in column.values]
-    parsed = _parsed(texts, "ISO8601")
-    left = [at for at in np.flatnonzero(parsed.isna()) if not is_code(meaning(texts[at]), missing)]
-    seconds, rest = _seconds(parsed), [tidy(str(texts[at])).lstrip("'") for at in left]
+    seconds = _seconds(_parsed(texts, "ISO8601"))
+    left = [
+        at for at in np.flatnonzero(np.isnan(seconds)) if not is_code(meaning(texts[at]), missing)
+    ]
+    rest = [tidy(str(texts[at])).lstrip("'") for at in left]
+    if rest and all(map(_DURATION.fullmatch, rest)):
+        # Two parts are minutes and seconds if the second has decimals, as spreadsheets write them.
+        whole = [t if t.count(":") > 1 else f"0:{t}" if "." in t else f"{t}:00" for t in rest]
+        seconds[left] = to_timedelta(whole).total_seconds()
+        return Times(seconds.take(column.codes), "durations")
     if rest:
-        day_first = _is_day_first(column.name, rest, order)
+        order = _order_of(column.name, rest, order)
         with warnings.catch_warnings(action="ignore"):  # Of the order, which is settled by now.
-            layout = guess_datetime_format(rest[0], day_first)
-            others = _seconds(_parsed(rest, layout or "mixed", day_first))
+            layout = guess_datetime_format(rest[0], first := order == "day-first")
+            others = _seconds(_parsed(rest, layout or "mixed", first))
             if np.isnan(others).any():
-                others = _seconds(_parsed(rest, "mixed", day_first))
+                others = _seconds(_parsed(rest, "mixed", first))
         if np.isnan(others).any():
             raise InputError(
                 f"In {column.name!r}, {rest[np.isnan(others).argmax()]!r} is neither a number nor "
-                "a date; write it as in 2024-03-31."
+                "a date; write it as in 2024-03-31, or 2024-03-31 18:30 -05:00."
             )
         seconds[left] = others
-    return seconds
+    seconds = seconds.take(column.codes)
+    steps = np.diff(seconds[~np.isnan(seconds)])
+    # Without a whole year, only their order can show that the dates were read rightly.
+    if (
+        rest
+        and not re.search(r"\d{4}", rest[0])
+        and steps.min(initial=0) < 0 < steps.max(initial=0)
+    ):
+        raise InputError(
+            f"Dates such as {rest[0]!r} in {column.name!r} can be read in several ways, and come "
+            "out of order; write them with the whole year, as in 2024-03-31."
+        )
+    return Times(seconds, "dates", order)
 
 
-def _is_day_first(name: str, texts: list[str], order: DateOrder | None) -> bool:
+def _order_of(name: str, texts: list[str], order: DateOrder | None) -> DateOrder | None:
     matches = [match for text in texts if (match := _DAY_AND_MONTH.match(text))]
     first, second = (any(int(match[part]) > 12 for match in matches) for part in (1, 3))
-    if (first or order == "day-first") and (second or order == "month-first"):
+    if first and second:
         raise InputError(
             f"The dates in {name!r} put the day first in some places and the month in others; "
             "write them all as in 2024-03-31."
         )
-    if first or second or order:
-        return first or order == "day-first"
-    if doubtful := next((m for m in matches if int(m[1]) != int(m[3]) and m[2] != "."), None):
+    shown: DateOrder | None = "day-first" if first else "month-first" if second else None
+    if order and shown not in (None, order):
+        raise InputError(f"The dates in {name!r} are {shown}, not {order}; write them alike.")
+    doubtful = next((m for m in matches if int(m[1]) != int(m[3]) and m[2] != "."), None)
+    if doubtful and not (shown or order):
         raise InputError(
             f"In {name!r}, {doubtful[0]!r} could have the day or the month first; say which with "
             f"{option('dates', 'day-first')} or {option('dates', 'month-first')}."
         )
-    return bool(matches)
+    return shown or order or ("day-first" if matches else None)
 
 
 def _parsed(texts: list[Any], layout: str, day_first: bool = False) -> Any:

@@ -64,6 +64,18 @@ def span(interval: tuple[float, float] | None) -> str:
     return " to ".join(map(amount, interval or ()))
 
 
+def measured(value: Any, error: Any) -> str:
+    """A value with its error, to the error's second figure."""
+    if error is None or not 0 < error < math.inf:
+        return f"{value:.4g}"
+    decimals = 1 - math.floor(math.log10(error))
+    if -4 < decimals < 8:
+        both = (round(float(part), decimals) + 0.0 for part in (value, error))
+        return " +- ".join(f"{part:.{max(decimals, 0)}f}" for part in both)
+    figures = max(0, decimals + math.floor(math.log10(abs(value) + error)))
+    return f"{value:.{figures}e} +- {error:.1e}"
+
+
 def chance(p_value: float | None) -> str:
     if p_value is None:
         return ""

@@ -17,7 +17,9 @@ def write_csv(path: Path, columns: Sequence[tuple[str, NDArray[Any]]]) -> None:
     frame = DataFrame({_inert(name): cells for name, cells in columns})
     for name, cells in columns:
         if cells.dtype == object:
-            frame[_inert(name)] = frame[_inert(name)].astype("category").map(_inert)
+            frame[_inert(name)] = (
+                frame[_inert(name)].astype("category").map(_inert, na_action="ignore")
+            )
     with replacing(path) as draft:
         frame.to_csv(draft, index=False)
 
@@ -25,3 +27,7 @@ def write_csv(path: Path, columns: Sequence[tuple[str, NDArray[Any]]]) -> None:
 def _inert(label: object) -> str:
     risky = isinstance(meaning(label), str) and str(label).startswith(("=", "+", "-", "@"))
     return "'" * risky + str(label)
+
+
+def write_frame(path: Path, frame: Any) -> None:
+    write_csv(path, [(name, cells.to_numpy()) for name, cells in frame.items()])

@@ -12,7 +12,7 @@ from plexity.core.errors import InputError, check_whole
 from plexity.core.kernels import Floats, Integers, in_threads, kernel
 from plexity.core.results import plain_fields
 from plexity.display.text import Report, Result
-from plexity.langevin.series import Options, Series, check_finite, prepared
+from plexity.langevin.series import Options, Series, check_finite, check_range, prepared
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -179,11 +179,8 @@ def _range(series: Series, extremes: Floats) -> tuple[Floats, Floats]:
         raise InputError("The series has no steps to bin; give at least two values in a row.")
     low, high = extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)
     check_finite(np.array([low, high]))
-    if (low == high).any():
-        name = series.variables[int((low == high).argmax())]
-        raise InputError(
-            f"{name!r} never changes, so it has no drift; choose a series that varies."
-        )
+    for variable in zip(series.variables, series.values.T, low, high, strict=True):
+        check_range(*variable)
     return low, high
 
 

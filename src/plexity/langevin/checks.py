@@ -55,7 +55,9 @@ class Examination:
         scores = surprises / spreads
         drift_share = float(np.sqrt(np.mean((means / spreads) ** 2)))
         # A weight taken from a step's own start would share its noise, and so bias it.
-        yield self._memory(rows, surprises / np.roll(spreads, 1, axis=0) ** 2, drift_share)
+        earlier = np.roll(spreads, 1, axis=0) ** 2
+        memory = self._memory(rows, surprises / earlier, drift_share)
+        yield (memory.passed and self._averaging(rows, surprises, earlier)) or memory
         yield self._jumps(scores)
         yield self._stationarity(scores, drift_share)
         yield self._likeness("density", *self.replicas.shares, "shares of values are")
@@ -131,6 +133,22 @@ class Examination:
         finding = f"a step has correlation {correlation:.2g} with the {back - 1} before"
         return Check("memory", not material or bool(chance > LEVEL), float(chance), finding)
 
+    def _averaging(self, rows: Integers, surprises: Floats, variances: Floats) -> Check | None:
+        """Noise can cancel the persistence of averaged samples, but not at every diffusion."""
+        mesh, (means, _, table) = self._process.mesh, self._one_step
+        slopes = [mesh.derivatives[k,] @ means[:, table.index(1), k] for k in range(mesh.dimension)]
+        carried = 1 + self._process.tabulated(np.transpose(slopes), self._values[rows])
+        products = surprises * np.roll(surprises, 1, axis=0) + self._noise * carried
+        contrasts = (
+            variances - np.sum(1 / variances, axis=0) / np.sum(variances**-2, axis=0)
+        ) / variances**2
+        sums = np.sum(products * contrasts, axis=0)
+        chances = ndtr(-sums / np.linalg.norm(products * contrasts, axis=0).clip(1e-300))
+        if ((chances < LEVEL / 5) & (sums > 0.08 * np.sum(variances * contrasts, axis=0))).any():
+            finding = "steps persist where they are large, as with averaged samples"
+            return Check("memory", False, float(chances.min()), finding)
+        return None
+
     def _jumps(self, scores: Floats) -> Check:
         """Large steps must be as rare as they are in a simulation."""
         durations = np.resize(self._durations[self._durations <= 3], _SIMULATED)
@@ -173,7 +191,8 @@ class Examination:
     def _stationarity(self, scores: Floats, drift_share: float) -> Check:
         """The same law must hold all along, and for long enough to be seen."""
         if (
-            spans := self._durations[self._durations <= 10].sum() / self._relaxation
+            spans := self._durations[self._durations <= max(10, self._relaxation)].sum()
+            / self._relaxation
         ) < _LEAST_RELAXATIONS:
             finding = f"it never settles, in only {spans:.2g} relaxation times"
             return Check("stationarity", False, None, finding)

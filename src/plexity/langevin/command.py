@@ -52,7 +52,7 @@ def langevin(
     """
     from plexity.core.storage import check_output
     from plexity.core.table import Table
-    from plexity.files.output import write_csv
+    from plexity.files.output import write_frame
     from plexity.langevin.series import prepared
 
     check_plot(plot, source.path)
@@ -68,6 +68,8 @@ def langevin(
         None if name is None else table[name] for name in (time, age, trajectories)
     )
     others = [column for column in table.columns if column not in (clock, ages, runs)]
+    if not others:
+        raise InputError("The file has no column of values beside its times; add one.")
     if not columns and len(others) != 1:
         names = listing([column.name for column in others])
         raise InputError(f"Choose one or two of {names} with {option('columns', 'X,Y')}.")
@@ -98,4 +100,4 @@ def langevin(
         result, kinds = binned(series, bins), ["drift", "diffusion"]
     show(result, as_json=as_json, plot=plot, kinds=kinds)
     if out:
-        write_csv(out, [(name, cells.to_numpy()) for name, cells in result.to_frame().items()])
+        write_frame(out, result.to_frame())

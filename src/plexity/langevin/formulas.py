@@ -11,10 +11,13 @@ from plexity.core.kernels import Floats
 _DEGREE, _MOST_TERMS = {1: 5, 2: 3}, 4
 # A polynomial may also stray from the fit, in any way, by about this share of its error.
 _SLACK = 0.2
-_LEVEL = 0.01
+# To say that a function is zero claims much, so it takes a closer fit.
+_LEVEL, _LEVEL_OF_ZERO = 0.01, 0.3
 
 
-def formula(points: Floats, values: Floats, spreads: Floats, names: Sequence[str]) -> str | None:
+def formula(
+    points: Floats, values: Floats, spreads: Floats, names: Sequence[str], *, positive: bool
+) -> str | None:
     """In Python's notation. The `points` should be as dense as the series' visits, and `spreads`
     times standard normal numbers a draw of the error in the `values`."""
     scales, means = points.std(axis=0), points.mean(axis=0)
@@ -27,12 +30,12 @@ def formula(points: Floats, values: Floats, spreads: Floats, names: Sequence[str
     terms = np.prod(((points - centres) / scales)[:, None] ** powers, axis=2)
     white, freedom = _whitened(np.column_stack([terms, values]), spreads)
 
-    for size in range(_MOST_TERMS + 1):
+    for size in range(positive, _MOST_TERMS + 1):
         fits = []
         for chosen in map(list, combinations(range(len(powers)), size)):
             coefficients = np.linalg.lstsq(white[:, chosen], white[:, -1])[0]
             misfit = np.sum((white[:, -1] - white[:, chosen] @ coefficients) ** 2)
-            if misfit < chdtri(max(freedom - size, 1), _LEVEL):
+            if misfit < chdtri(max(freedom - size, 1), _LEVEL if size else _LEVEL_OF_ZERO):
                 # Of those that fit, the lowest powers, unless higher ones fit clearly better.
                 fits.append((misfit + 2 * powers[chosen].sum(), chosen, coefficients))
         if fits:

@@ -152,7 +152,9 @@ class Langevin(Result):
         ]
         rows = zip(keys, values, self.process.spreads(points, axes) / self.dt, strict=True)
         return {
-            key if self._dimension > 1 else key.split("_")[0]: formula(states, own, spreads, names)
+            key if self._dimension > 1 else key.split("_")[0]: formula(
+                states, own, spreads, names, positive=key[-1] == key[-2]
+            )
             for key, own, spreads in rows
         }
 

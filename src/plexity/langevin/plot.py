@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from plexity.langevin.model import Langevin
 
 _LEAST_COUNT = 10
+_SIZE = "diffusion: the root of its determinant"
 
 
 def plot_fit(fit: "Langevin", ax: Axes | None, kind: str) -> Axes:
@@ -58,8 +59,8 @@ def plot_histogram(result: Histogram, ax: Axes | None, kind: str) -> Axes:
         _colours(
             ax,
             result.grid,
-            np.trace(values, axis1=2, axis2=3) * np.where(enough, 1, np.nan),
-            "trace of the " + _label(kind, result.time_unit),
+            _size(np.nan_to_num(values)) * np.where(enough, 1, np.nan),
+            _SIZE,
         )
     ax.set(xlabel=literal(result.variables[0]), ylabel=literal(result.variables[1]))
     return ax
@@ -117,17 +118,17 @@ def _in_plane(ax: Axes, fit: "Langevin", kind: str) -> None:
         )
         _fixed_points(ax, fit)
     elif kind == "diffusion":
-        trace = np.trace(fit.diffusion(states), axis1=2, axis2=3)
+        size = _size(fit.diffusion(states))
         _colours(
             ax,
             states,
-            np.where(unseen, np.nan, trace),
-            "trace of the " + _label(kind, fit.time_unit),
+            np.where(unseen, np.nan, size),
+            _SIZE,
         )
     else:
         values = fit.standard.values
         seen = fit.standard.outward(values[:: 1 + len(values) // 3000])
-        ax.plot(*seen.T, ".", color=GREY, markersize=1.5, label="series")
+        ax.plot(*seen.T, ".", color=GREY, markersize=2.5, label="series")
         ax.contour(
             *lines, density.T, density.max() * np.linspace(0.1, 0.9, 5), colors=BLUE, linewidths=1
         )
@@ -139,6 +140,11 @@ def _in_plane(ax: Axes, fit: "Langevin", kind: str) -> None:
         xlim=lines[0][[0, -1]],
         ylim=lines[1][[0, -1]],
     )
+
+
+def _size(matrices: Floats) -> Floats:
+    """Unlike the trace, it means something where the two variables have different units."""
+    return np.asarray(np.sqrt(np.linalg.det(matrices).clip(0)))
 
 
 def _colours(ax: Axes, states: Floats, values: Floats, label: str) -> None:

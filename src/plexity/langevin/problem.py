@@ -37,7 +37,7 @@ class Problem:
         long = variogram(values, times, lag)
 
         # Pairs that span more than about two relaxation times say little, and are left out.
-        longest = lag * np.clip(4 / long.max(), 2.5, 8)
+        longest = lag * np.clip(4 / long.max(), 2.5, 1000)
         blocks, places = int(np.clip(count // (25 * lag), 8, 64)), places_of(values, mesh)
         main = tallies(values, times, places, mesh, lag, longest, blocks)
         other = tallies(values, times, places, mesh, 1 + (lag == 1), 2 * longest, blocks)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from plexity.core.errors import option
 from plexity.core.kernels import Floats
-from plexity.display.text import Grid, Report, chance, counted
+from plexity.display.text import Grid, Report, chance, counted, measured
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,6 +30,7 @@ def report_fit(fit: "Langevin") -> Report:
         if fit.adequate
         else "A diffusion does NOT describe this series: read a and b as a summary, not a model.",
         Grid(["check", "verdict", "p", "finding"], verdicts, left=["check", "verdict", "finding"]),
+        "A check fails only where its finding is both large and beyond chance.",
         *_curves(fit),
         *_formulas(fit),
         *_dynamics(fit),
@@ -42,10 +44,10 @@ def report_histogram(result: "Histogram") -> Report:
         "corrected for the time between samples, or for measurement noise."
     )
     if len(result.variables) > 1:
-        return [heading]
+        return [heading, f"Take the bins as a table, as with {option('out', 'bins.csv')}."]
     curves = result.drift, result.drift_error, result.diffusion, result.diffusion_error
     rows = [
-        [f"{x:.4g}", f"{count:,}", _measured(*own[:2]), _measured(*own[2:])]
+        [f"{x:.4g}", f"{count:,}", measured(*own[:2]), measured(*own[2:])]
         for x, count, *own in zip(result.grid, result.counts, *curves, strict=True)
         if count > 1
     ]
@@ -102,8 +104,8 @@ def _curves(fit: "Langevin") -> Iterator[Grid]:
         rows = [
             [
                 f"{x:.12g}",
-                _measured(fit.drift(x), fit.drift_error(x)),
-                _measured(fit.diffusion(x), fit.diffusion_error(x)),
+                measured(fit.drift(x), fit.drift_error(x)),
+                measured(fit.diffusion(x), fit.diffusion_error(x)),
             ]
             for x in np.round(states / unit) * unit + 0.0
         ]
@@ -122,7 +124,7 @@ def _formulas(fit: "Langevin") -> Iterator[str]:
 
 def _fixed_point(point: "FixedPoint") -> str:
     kind = "Stable" if point.stable else "Unstable"
-    places = map(_measured, np.ravel(point.position), np.ravel(point.position_error))
+    places = map(measured, np.ravel(point.position), np.ravel(point.position_error))
     text = f"{kind} fixed point at {', '.join(places)}"
     if not point.certain:
         return f"{text}, but it may be noise."
@@ -135,15 +137,3 @@ def _fixed_point(point: "FixedPoint") -> str:
 def _number(value: Any) -> str:
     text = ", ".join(f"{part:.4g}" for part in np.ravel(value))
     return f"({text})" if np.ndim(value) else text
-
-
-def _measured(value: Any, error: Any) -> str:
-    """To the second figure of the error."""
-    if not 0 < error < np.inf:
-        return f"{value:.4g}"
-    decimals = 1 - int(np.floor(np.log10(error)))
-    if -4 < decimals < 8:
-        both = (round(float(part), decimals) + 0.0 for part in (value, error))
-        return " +- ".join(f"{part:.{max(decimals, 0)}f}" for part in both)
-    figures = max(0, decimals + int(np.floor(np.log10(abs(value) + error))))
-    return f"{value:.{figures}e} +- {error:.1e}"

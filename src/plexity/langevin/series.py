@@ -12,8 +12,11 @@ from plexity.core.cells import Level, meaning, numbers
 from plexity.core.errors import InputError, option
 from plexity.core.kernels import Floats, Integers
 from plexity.core.table import Column, Table, tidy
-from plexity.core.times import SECONDS, DateOrder, moment, times_of
+from plexity.core.times import SECONDS, DateOrder, Times, times_of
 from plexity.display.text import counted
+
+_DATED = ("DatetimeIndex", "TimedeltaIndex", "PeriodIndex")
+_CODES = (-99999, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 999, 999.9, 9999, 99999)
 
 
 class Options(TypedDict, total=False):
@@ -67,39 +70,38 @@ class Series:
 def prepared(data: Any, **options: Unpack[Options]) -> Series:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    missing = {meaning(code) for code in np.ravel(np.array(options.get("missing") or [], object))}
+    missing = {meaning(code) for code in np.ravel(np.array(options.get("missing"), object))} - {
+        None
+    }
     dt, ages = options.get("dt"), options.get("ages")
     clock = options.get("times") if ages is None else ages
     if sum(options.get(name) is not None for name in ("dt", "times", "ages")) > 1:
         raise InputError("Give only one of a time step, times and ages.")
-    if dt is not None and not (isinstance(dt, Real) and 0 < dt < math.inf):
+    if dt is not None and (
+        isinstance(dt, np.timedelta64) or not (isinstance(dt, Real) and 0 < dt < math.inf)
+    ):
         raise InputError(f"The time step must be a positive number, not {dt}.")
-    if clock is None and dt is None and type(getattr(data, "index", None)).__name__ in _DATED:
-        clock = data.index
-
-    labels = options.get("trajectories")
-    if isinstance(data, list | tuple) and data and np.ndim(data[0]) and len(data[0]) > 3:
-        parts = [_values(part, missing) for part in data]
-        if len({values.shape[1] for _, values in parts}) > 1:
-            raise InputError("The trajectories differ in their columns; give each the same ones.")
-        names, values = parts[0][0], np.concatenate([values for _, values in parts])
-        labels = np.repeat(np.arange(len(parts)), [len(values) for _, values in parts])
-        clock = (
-            clock
-            if clock is None
-            else np.concatenate(clock)
-            if np.ndim(clock[0])
-            else np.tile(clock, len(parts))
-        )
-    else:
-        names, values = _values(data, missing)
+    several = isinstance(data, list | tuple) and data and np.ndim(data[0]) and len(data[0]) > 3
+    runs, labels = list(data) if several else [data], options.get("trajectories")
+    if (
+        clock is None
+        and dt is None
+        and all(type(getattr(run, "index", 0)).__name__ in _DATED for run in runs)
+    ):
+        clock = runs[0].index.append([run.index for run in runs[1:]])
+    elif several and clock is not None:
+        clock = np.concatenate(clock) if np.ndim(clock[0]) else np.tile(clock, len(runs))
+    names, values = _values(runs[0], missing)
+    if several:
+        parts = [_aligned(names, *_values(run, missing)) for run in runs]
+        values, labels = np.concatenate(parts), np.repeat(range(len(parts)), list(map(len, parts)))
 
     step, rows, notes, count = float(dt or 1), len(values), list[str](), 1
     unit = options.get("time_unit") or ("steps" if dt is None else "the unit of dt")
     times = None
     if clock is not None or labels is not None or options.get("window"):
         groups = _groups(labels, rows)
-        times, unit = _times(clock, groups, step, unit, missing, options)
+        times, unit = _times(clock, groups, step, unit, missing, options, notes)
         values, times, step, count = _arranged(
             values, -times if ages is not None else times, groups, notes
         )
@@ -118,7 +120,25 @@ def check_finite(values: Floats) -> None:
         raise InputError("The series holds an infinite value; correct it, or make it missing.")
 
 
-_DATED = ("DatetimeIndex", "TimedeltaIndex", "PeriodIndex")
+def check_range(name: str, values: Floats, low: float, high: float) -> None:
+    """Raise if a variable with these extremes is constant, or one of them is a code for missing."""
+    if low == high:
+        raise InputError(f"{name!r} never changes, so it has no drift; choose one that varies.")
+    for code in {float(low), float(high)}.intersection(_CODES):
+        rest = values[(values != code) & ~np.isnan(values)]
+        if np.abs(rest - code).min() > np.ptp(rest):
+            raise InputError(
+                f"In {name!r}, {code:g} lies far from the other values and looks like a code; mark "
+                f"it with {option('missing', meaning(code))}."
+            )
+
+
+def _aligned(wanted: tuple[str, ...], names: tuple[str, ...], values: Floats) -> Floats:
+    if len(names) == len(wanted) == 1:
+        return values
+    if sorted(names) != sorted(wanted):
+        raise InputError("The trajectories differ in their columns; give each the same ones.")
+    return values.take([names.index(name) for name in wanted], axis=1)
 
 
 def _values(data: Any, missing: set[Level | None]) -> tuple[tuple[str, ...], Floats]:
@@ -190,30 +210,40 @@ def _times(
     unit: str,
     missing: set[Level | None],
     options: Options,
+    notes: list[str],
 ) -> tuple[Floats, str]:
     """The time of each row in the unit that is returned; NaN outside the window."""
-    dated, order, named = False, options.get("dates"), options.get("time_unit")
     if clock is None:
-        times, rows = np.empty(len(groups)), np.argsort(groups, kind="stable")
-        times[rows] = step * (np.arange(len(rows)) - np.searchsorted(groups[rows], groups[rows]))
+        found, rows = Times(np.empty(len(groups)), "numbers"), np.argsort(groups, kind="stable")
+        found.values[rows] = step * (
+            np.arange(len(rows)) - np.searchsorted(groups[rows], groups[rows])
+        )
     else:
         column = _column("times", clock, len(groups))
-        times, dated = times_of(column, missing, order)
-        unit = named or ("days" if dated else f"the unit of {column.name}")
+        found = times_of(column, missing, options.get("dates"))
+        units = {"numbers": f"the unit of {column.name}", "dates": "days", "durations": "seconds"}
+        unit = options.get("time_unit") or units[found.kind]
+    times = found.values
     if window := options.get("window"):
-        ends = [None if end is None else moment(end, dated=dated, order=order) for end in window]
-        if None not in ends:
-            ends.sort(key=lambda end: end or 0.0)
+        if len(window) != 2:
+            raise InputError(
+                f"A window is a first and a last time, or None for either, not {window}."
+            )
         first, last = (
-            limit if end is None else end
-            for end, limit in zip(ends, (-np.inf, np.inf), strict=True)
+            limit if end is None else found.moment(end)
+            for end, limit in zip(window, (-np.inf, np.inf), strict=True)
         )
-        times[(times < first) | (times > last)] = np.nan
-        if np.isnan(times).all():
-            raise InputError(f"No sample lies from {window[0]} to {window[1]}; widen the window.")
-    if dated and unit not in SECONDS:
+        times[(times < min(first, last)) | (times > max(first, last))] = np.nan
+        if np.count_nonzero(~np.isnan(times)) < 2:
+            raise InputError("The window holds fewer than two samples; widen it.")
+    if found.kind == "numbers":
+        return times, unit
+    if unit not in SECONDS:
         raise InputError(f"The unit of dates must be one of {', '.join(SECONDS)}, not {unit!r}.")
-    return times / SECONDS[unit] if dated else times, unit
+    if found.kind == "dates" and not np.isnan(times).all():
+        ends = np.array([np.nanmin(times), np.nanmax(times)]).astype("M8[s]")
+        notes.append("The dates run from {} to {}.".format(*np.datetime_as_string(ends, "auto")))
+    return times / SECONDS[unit], unit
 
 
 def _arranged(

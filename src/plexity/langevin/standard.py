@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from plexity.core.cells import meaning
-from plexity.core.errors import InputError, option
+from plexity.core.errors import InputError
 from plexity.core.kernels import Floats
-from plexity.langevin.series import Series
+from plexity.langevin.series import Series, check_range
 
 _LEAST_POINTS = {1: 50, 2: 200}
 # Beyond this correlation, a mesh along the two variables would miss how thin the cloud is.
 _SHEARED = 0.6
-_CODES = (-99999, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 999, 999.9, 9999, 99999)
 
 
 class Standard:
@@ -30,7 +28,7 @@ class Standard:
                 f"{_LEAST_POINTS[dimension]}, and some thousands to be of much use."
             )
         for name, own in zip(series.variables, values.T, strict=True):
-            _check_values(name, own)
+            check_range(name, own, own.min(), own.max())
         sample = values[:: max(1, len(values) // 200_000) | 1]
         self.centre, spreads = sample.mean(axis=0), sample.std(axis=0)
         self.axes = np.diag(spreads := np.where(spreads > 0, spreads, 1.0))
@@ -53,18 +51,3 @@ class Standard:
     def outward(self, values: Floats) -> Floats:
         states: Floats = self.centre + values @ self.axes.T
         return states
-
-
-def _check_values(name: str, values: Floats) -> None:
-    low, high = values.min(), values.max()
-    if low == high:
-        raise InputError(
-            f"{name!r} never changes, so it has no drift; choose a series that varies."
-        )
-    for code in {float(low), float(high)}.intersection(_CODES):
-        rest = values[values != code]
-        if np.abs(rest - code).min() > np.ptp(rest):
-            raise InputError(
-                f"In {name!r}, {code:g} lies far from the other values and looks like a code; mark "
-                f"it with {option('missing', meaning(code))}."
-            )

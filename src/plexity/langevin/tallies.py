@@ -10,7 +10,7 @@ from plexity.langevin.mesh import Mesh
 
 Places = NDArray[np.int16]
 
-# Durations fall into classes a factor of root 2 apart, this many on each side of the usual one.
+# Durations fall into classes a factor of root 2 apart, of which this many lie below the usual one.
 _CLASSES = 6
 _LEAST_PAIRS = 12
 _LOOKUP = 1 << 16
@@ -53,9 +53,7 @@ def tallies(
         spans = times[lag:] - times[:-lag]
         usual = np.median(spans[spans <= longest]) if (spans <= longest).any() else 1.0
         powers = np.frexp(np.square(spans / usual) * 2**0.5)[1] - 1 + _CLASSES
-        kinds = np.where(
-            (spans <= longest) & (powers <= 2 * _CLASSES), powers.clip(0) + 1, 0
-        ).astype(np.int8)
+        kinds = np.where(spans <= longest, powers.clip(0) + 1, 0).astype(np.int8)
         durations = (np.bincount(kinds, spans) / np.bincount(kinds).clip(1))[1:]
     sums = np.zeros((len(durations), blocks, len(mesh.bins), 1 + mesh.dimension + len(mesh.pairs)))
     _tally(values, places, kinds, lag, (0,) * mesh.dimension, sums)
