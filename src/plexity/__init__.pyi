@@ -2,6 +2,7 @@ from . import automata as automata
 from . import domino as domino
 from . import langevin as langevin
 from . import maxent as maxent
+from . import patterns as patterns
 from . import spectra as spectra
 from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError

@@ -10,6 +10,7 @@ from plexity.domino import command as domino
 from plexity.langevin import command as langevin
 from plexity.maxent import command as maxent
 from plexity.papers import command as papers
+from plexity.patterns import command as patterns
 from plexity.spectra import command as spectra
 
 
@@ -40,6 +41,18 @@ app.add_typer(
         automata.draw,
     ),
     name="automaton",
+)
+app.add_typer(
+    _group(
+        "Describe and generate two-level images.",
+        patterns.measure,
+        patterns.local,
+        patterns.topography,
+        patterns.equilibrium,
+        patterns.phases,
+        patterns.generate,
+    ),
+    name="pattern",
 )
 
 

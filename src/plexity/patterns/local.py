@@ -1,0 +1,178 @@
+"""Parameters that vary: across an image, and through a stack of frames."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from plexity.core.errors import InputError, check_whole, option
+from plexity.core.information import Unit, per_nat
+from plexity.core.kernels import Floats
+from plexity.core.results import plain, plain_fields
+from plexity.display.text import Report, Result
+from plexity.patterns.counting import counts
+from plexity.patterns.lattices import Lattice, ring
+from plexity.patterns.measurement import measure
+from plexity.patterns.picture import Options, picture
+from plexity.patterns.states import matching
+from plexity.patterns.variables import Variables, entropies, shares
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
+
+_MOST_WINDOWS = 250_000
+_MAPS = ("density", "boundary_share", "entropy", "activation", "interaction")
+_MEASURED = ("density", "boundary_share", "correlation_length", "entropy", "threshold")
+_FITTED = (
+    "activation",
+    "activation_error",
+    "interaction",
+    "interaction_error",
+    "h",
+    "is_equilibrium",
+    "missed",
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LocalMap(Result):
+    """Each map has a value for each window. It is NaN where that is over half hidden, and the
+    parameters also where it lacks some kind of bond."""
+
+    window: int
+    unit: str
+    x: Floats
+    y: Floats
+    """Of the windows' centres, from the top left corner, in the unit of the pixel's size."""
+    density: Floats
+    boundary_share: Floats
+    entropy: Floats
+    activation: Floats
+    interaction: Floats
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": "plexity.local_map/1", **plain_fields(self)}
+
+    def to_frame(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        columns = dict(zip("xy", np.meshgrid(self.x, self.y), strict=True)) | {
+            n: getattr(self, n) for n in _MAPS
+        }
+        return DataFrame({name: own.ravel() for name, own in columns.items()})
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str = "interaction") -> "Axes":
+        from plexity.patterns.plot import plot_map
+
+        return plot_map(self, ax, kind)
+
+    def report(self) -> Report:
+        from plexity.patterns.report import report_map
+
+        return report_map(self, _MAPS)
+
+
+@dataclass(frozen=True, repr=False)
+class Trajectory(Result):
+    """A row for each frame. One that cannot be measured has the reason as its `note`."""
+
+    unit: str
+    rows: tuple[dict[str, Any], ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": "plexity.trajectory/1", "unit": self.unit, "rows": plain(self.rows)}
+
+    def to_frame(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        return DataFrame(self.rows)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from plexity.patterns.plot import plot_trajectory
+
+        return plot_trajectory(self, ax)
+
+    def report(self) -> Report:
+        from plexity.patterns.report import report_trajectory
+
+        return report_trajectory(self)
+
+
+def local_map(
+    image: Any,
+    *,
+    window: int | None = None,
+    step: int | None = None,
+    lattice: Lattice = "square",
+    unit: Unit = "bits",
+    **options: Unpack[Options],
+) -> LocalMap:
+    """The fit within a square window that slides over the image.
+
+    By default the window is an eighth of the shorter side, and the step a quarter of the window.
+    """
+    source, scale = picture(image, **options), per_nat(unit)
+    check_whole("The window", window, 4)
+    check_whole("The step", step, 1)
+    window = window or min(max(min(source.shape) // 8, 16), *source.shape)
+    step = step or max(window // 4, 1)
+    step += step % 2 * (lattice == "staggered")  # Or odd rows would turn even.
+    tops, lefts = (np.arange(0, side - window + 1, step) for side in source.shape)
+    if not 0 < tops.size * lefts.size <= _MOST_WINDOWS:
+        raise InputError(
+            f"The window must fit in the image's {min(source.shape)} pixels, at {_MOST_WINDOWS:,} "
+            f"places at most; choose another, or a longer step as in {option('step', 4 * step)}."
+        )
+    found = np.zeros((tops.size * lefts.size, 14))
+    for at, (top, left) in enumerate((top, left) for top in tops for left in lefts):
+        part = source.holding(*source.cells(slice(top, top + window), slice(left, left + window)))
+        found[at] = counts(part, lattice, wrap=False).sum(axis=0)
+    values = shares(found * (found[:, :2].sum(axis=1, keepdims=True) >= window**2 / 2))
+    maps = (
+        values[:, 0],
+        2 * values[:, 3],
+        entropies(values) * scale,
+        *matching(values[:, 0], values[:, 3])[:2],
+    )
+    x, y = ((starts + window / 2) * source.pixel_size for starts in (lefts, tops))
+    return LocalMap(int(window), unit, x, y, *(own.reshape(y.size, x.size) for own in maps))
+
+
+def trajectory(
+    frames: Iterable[Any],
+    *,
+    lattice: Lattice = "square",
+    wrap: bool = False,
+    unit: Unit = "bits",
+    **options: Unpack[Options],
+) -> Trajectory:
+    """The measurement of each frame of a stack or list, or of a mapping from names to images.
+
+    A frame may be a function that loads it, so that only one is held at a time.
+    """
+    per_nat(unit)
+    ring(lattice)
+    rows = []
+    for name, frame in frames.items() if isinstance(frames, Mapping) else enumerate(frames):
+        row = dict.fromkeys(("frame", *_MEASURED, *_FITTED, *Variables._fields, "note"))
+        try:
+            found = measure(
+                frame() if callable(frame) else frame,
+                lattice=lattice,
+                wrap=wrap,
+                unit=unit,
+                **options,
+            )
+        except InputError as error:
+            row["note"] = str(error)
+        else:
+            row |= {key: getattr(found, key) for key in _MEASURED} | found.variables._asdict()
+            row |= {key: getattr(found.fit, key, None) for key in _FITTED}
+        rows.append(row | {"frame": name})
+    if all(row["note"] for row in rows):
+        raise InputError(
+            rows[0]["note"] or "" if rows else "There are no frames; give at least one."
+        )
+    return Trajectory(unit, tuple(rows))
