@@ -10,6 +10,7 @@ SUITES = {
     "automata": "spectra of automata beside proportional fitting, and the largest rings",
     "series": "drift and diffusion beside their peers, and the domino automaton",
     "bands": "coverage of the drift and diffusion, and false alarms of the checks",
+    "patterns": "counting and correlation beside their peers, and generation",
     "command": "start-up, and reading large files",
 }
 

@@ -1,9 +1,11 @@
-"""Write the example tables beside this file. They are simulated, so their truth is known."""
+"""Write the examples beside this file. They are simulated, so their truth is known."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
+from scipy import ndimage
 
 import plexity
 
@@ -46,8 +48,18 @@ def wells(rng):
     return pd.DataFrame({"seconds": 0.2 * np.arange(len(path)), "position": noisy}).round(3)
 
 
+def grains(rng):
+    """A grey micrograph of bright grains, with a scale bar in its last 16 rows."""
+    field = ndimage.gaussian_filter(rng.standard_normal((208, 256)), 3)
+    greys = 60 + 130 * (field > 0.02) + rng.normal(0, 12, field.shape)
+    greys[192:] = 0
+    greys[198:202, 200:250] = 255
+    return Image.fromarray(greys.clip(0, 255).astype(np.uint8))
+
+
 if __name__ == "__main__":
     draws = plexity.maxent.fit(circuit(), order=3).sample(3000, rng=1)
     pd.DataFrame(draws, columns=NAMES).to_csv(HERE / "circuit.csv", index=False)
     spikes(np.random.default_rng(1)).to_csv(HERE / "spikes.csv", index=False)
     wells(np.random.default_rng(2)).to_csv(HERE / "wells.csv", index=False)
+    grains(np.random.default_rng(1)).save(HERE / "grains.png")

@@ -139,7 +139,9 @@ def _text(path: Path, header: bool | None) -> NDArray[Any]:
     from plexity.files.layout import arrange
     from plexity.files.text import read_grid
 
-    columns = arrange(read_grid(path, None, None), header, 0, 0).columns
+    grid = read_grid(path, None, None)
+    packed = str(grid[0].values[grid[0].codes[0]]).strip().isdigit() and len(grid) == 2
+    columns = arrange(grid, False if packed and header is None else header, 0, 0).columns
     if len(columns) == 1:
         lines = [str(line).strip() for line in columns[0].values[columns[0].codes]]
         if len(set(map(len, lines))) > 1:

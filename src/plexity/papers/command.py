@@ -20,11 +20,12 @@ from plexity.display.commands import (
 
 
 def reproduce(
-    paper: Annotated[Literal["maxent", "domino"], Argument(help="Which paper.")],
+    paper: Annotated[Literal["maxent", "domino", "patterns"], Argument(help="Which paper.")],
     out: Annotated[Path, named("FOLDER", "For its figures, its tables and claims.md.")],
     cells: Annotated[
-        Count, named("N", "The largest ring [default: 16 for maxent, 2000 for domino].")
+        Count, named("N", "The largest ring or side [default: 16; domino, 2000].")
     ] = None,
+    data: Annotated[Path | None, named("FOLDER", "With the patterns paper's two grids.")] = None,
     as_json: AsJson = False,
     seed: Seed = 0,
     workers: Workers = None,
@@ -35,7 +36,7 @@ def reproduce(
     from plexity.papers.folder import Folder
 
     with progress_bar() as progress, executor(workers or cores(), scheduler, apart=True) as pool:
-        folder = Folder(out, seed, pool, progress)
+        folder = Folder(out, data, seed, pool, progress)
         module = import_module(f"plexity.papers.{paper}")
         result = folder.conclude(module.TITLE, module.reproduce(folder, cells))
     show(result, as_json=as_json)

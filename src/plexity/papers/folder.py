@@ -55,6 +55,8 @@ class Folder:
     """Where a paper's module puts its results, and what it may use to compute them."""
 
     path: Path
+    data: Path | None
+    """Where the paper's own data are, which are not ours to ship."""
     seed: int
     executor: Executor | None
     progress: Progress | None

@@ -92,6 +92,10 @@ def lowest(activations: Floats, interactions: Floats) -> Floats:
             states[at] = rival
         elif even == math.inf:
             states[at] = math.nan
+        if coupling > 0 and states[at, 1] * order < 0:  # A step overshot into the mirror phase.
+            states[at, 1:] *= -1
+            if _descend(states[at], field, coupling) == math.inf:
+                states[at] = math.nan
     return states
 
 

@@ -1,0 +1,131 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from plexity.patterns import generate, measure
+
+CELLS = np.random.default_rng(0).random((40, 70)) < 0.4
+GREYS = np.where(CELLS, 200, 50) + np.random.default_rng(1).integers(-30, 30, CELLS.shape)
+HIDDEN = np.indices(CELLS.shape).sum(axis=0) < 20
+
+
+def image(values, kind=np.uint8):
+    return Image.fromarray(np.asarray(values).astype(kind))
+
+
+def palette(values, colours):
+    found = image(values).convert("P")
+    found.putpalette(colours)
+    return found
+
+
+FILES = {
+    "bit.png": lambda path: image(CELLS, bool).save(path),
+    "ones.PNG": lambda path: image(CELLS).save(path),
+    "wide.png": lambda path: image(CELLS * 60_000, np.uint16).save(path),
+    "palette.png": lambda path: palette(~CELLS, [255, 255, 0, 0, 0, 90]).save(path),
+    "colour.png": lambda path: image(CELLS * 255).convert("RGBA").save(path),
+    "fax.tif": lambda path: image(CELLS, bool).save(path, compression="group4"),
+    "grey.tiff": lambda path: image(GREYS * 200, np.uint16).save(path, compression="tiff_lzw"),
+    "float.tif": lambda path: image(GREYS / 255, np.float32).save(path),
+    "grey.jpg": lambda path: image(GREYS).save(path, quality=95),
+    "spins.npy": lambda path: np.save(path, 2.0 * CELLS - 1),
+    "spaced.txt": lambda path: np.savetxt(path, CELLS, "%d"),
+    "packed.txt": lambda path: np.savetxt(path, CELLS, "%d", ""),
+    "floats.txt": lambda path: np.savetxt(path, CELLS, header="a grid"),
+    "pandas.csv": lambda path: pd.DataFrame(CELLS * 255).to_csv(path, sep=";"),
+}
+MASKED = {
+    "alpha.png": lambda path: image(np.dstack([CELLS * 255, ~HIDDEN * 255])).save(path),
+    "index.png": lambda path: palette(
+        np.where(HIDDEN, 2, CELLS), [0] * 3 + [255] * 3 + [99] * 3
+    ).save(path, transparency=2),
+    "gdal.tif": lambda path: image(np.where(HIDDEN, 255, CELLS)).save(
+        path, tiffinfo={42113: "255"}
+    ),
+    "holes.npy": lambda path: np.save(path, np.where(HIDDEN, np.nan, CELLS)),
+}
+
+
+@pytest.fixture
+def measured(run):
+    def measured(*words):
+        result = run("pattern", "measure", *words, "--json")
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+    return measured
+
+
+@pytest.mark.parametrize("name", FILES | MASKED)
+def test_every_format_gives_the_same_counts(name, measured, tmp_path):
+    (FILES | MASKED)[name](tmp_path / name)
+    found = measured(tmp_path / name)
+    assert found["counts"] == measure(CELLS, mask=HIDDEN if name in MASKED else None).counts
+    assert (found["threshold"] is not None) == name.startswith(("grey", "float."))
+
+
+def test_classes_crops_and_masks(measured, refusal, tmp_path):
+    raster = np.pad(np.where(CELLS, 41 + GREYS % 2, 11), [(3, 0), (0, 5)], constant_values=90)
+    palette(raster, list(range(256)) * 3).save(path := tmp_path / "cover.png")
+    assert "--classes" in refusal("pattern", "measure", path)
+    image(np.pad(HIDDEN, [(3, 0), (0, 5)]), bool).save(mask := tmp_path / "mask.png")
+    found = measured(path, "--classes", "41,42", "--crop", "0,3,70,40", "--mask", mask)
+    assert found["counts"] == measure(np.ma.array(CELLS, mask=HIDDEN)).counts
+
+
+def test_a_folder_and_a_stack_give_one_table(measured, tmp_path):
+    (folder := tmp_path / "images").mkdir()
+    image(CELLS, bool).save(folder / "=10.tif", save_all=True, append_images=[image(~CELLS, bool)])
+    image(CELLS).save(folder / "=9.png")
+    (folder / "broken.png").write_bytes((folder / "=9.png").read_bytes()[:80])
+    (folder / "notes.txt").write_text("not an image")
+    rows = measured(folder, "--out", folder / "all.csv", "--plot", tmp_path / "path.png")["rows"]
+    assert [row["frame"] for row in rows] == ["=9.png", "=10.tif 1", "=10.tif 2", "broken.png"]
+    assert [row["density"] for row in rows] == pytest.approx(
+        [CELLS.mean(), CELLS.mean(), 1 - CELLS.mean(), None]
+    )
+    saved = pd.read_csv(folder / "all.csv")
+    assert (saved.frame[0], "damaged" in saved.note[3]) == ("'=9.png", True)
+
+
+@pytest.mark.parametrize("name", ["new.png", "new.tif", "new.npy", "new.txt"])
+def test_a_generated_file_holds_the_pattern(name, run, measured, tmp_path):
+    run(
+        "pattern",
+        "generate",
+        "--activation",
+        0.5,
+        "--interaction",
+        0.2,
+        "--size",
+        "48x32",
+        "--out",
+        tmp_path / name,
+    )
+    assert measured(tmp_path / name) | {"state_a": ""} == measure(
+        generate((32, 48), activation=0.5, interaction=0.2)
+    ).to_dict() | {"state_a": ""}
+
+
+def test_bad_files_get_one_sentence(refusal, tmp_path):
+    image(CELLS).save(good := tmp_path / "good.png")
+    image(0 * CELLS).save(tmp_path / "blank.png")
+    (tmp_path / "cut.png").write_bytes(good.read_bytes()[:200])
+    (tmp_path / "empty.npy").touch()
+    for name, words in (
+        ("blank.png", "one colour"),
+        ("cut.png", "damaged"),
+        ("empty.npy", "damaged"),
+        ("none.png", "no file"),
+    ):
+        assert words in refusal("pattern", "measure", tmp_path / name)
+    assert "replace an input" in refusal("pattern", "generate", "--like", good, "--out", good)
+    assert "replace an input" in refusal("pattern", "measure", tmp_path, "--plot", good)
+    assert "256x256" in refusal(
+        "pattern", "generate", "--like", good, "--size", "big", "--out", tmp_path / "a.png"
+    )
+    assert ".png" in refusal("pattern", "generate", "--like", good, "--out", tmp_path / "a.jpg")
