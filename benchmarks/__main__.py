@@ -11,6 +11,8 @@ SUITES = {
     "series": "drift and diffusion beside their peers, and the domino automaton",
     "bands": "coverage of the drift and diffusion, and false alarms of the checks",
     "patterns": "counting and correlation beside their peers, and generation",
+    "complexity": "machines, codes, Lempel-Ziv and sequence rules beside their peers",
+    "learning": "sampling and counting rules beside numpy, and the rates of the bounds",
     "command": "start-up, and reading large files",
 }
 

@@ -57,9 +57,18 @@ def grains(rng):
     return Image.fromarray(greys.clip(0, 255).astype(np.uint8))
 
 
+def responses(rng):
+    """Twelve coin tosses each: from coins, and from simulated people, who alternate too often."""
+    sources = np.repeat(["coin", "person"], 20)
+    switches = rng.random((40, 12)) < np.where(sources == "coin", 0.5, 0.8)[:, None]
+    tosses = ["".join(row) for row in np.array(["H", "T"])[switches.cumsum(axis=1) % 2]]
+    return pd.DataFrame({"source": sources, "tosses": tosses})
+
+
 if __name__ == "__main__":
     draws = plexity.maxent.fit(circuit(), order=3).sample(3000, rng=1)
     pd.DataFrame(draws, columns=NAMES).to_csv(HERE / "circuit.csv", index=False)
     spikes(np.random.default_rng(1)).to_csv(HERE / "spikes.csv", index=False)
     wells(np.random.default_rng(2)).to_csv(HERE / "wells.csv", index=False)
+    responses(np.random.default_rng(3)).to_csv(HERE / "responses.csv", index=False)
     grains(np.random.default_rng(1)).save(HERE / "grains.png")

@@ -1,6 +1,8 @@
+from . import algorithmic as algorithmic
 from . import automata as automata
 from . import domino as domino
 from . import langevin as langevin
+from . import learning as learning
 from . import maxent as maxent
 from . import patterns as patterns
 from . import spectra as spectra

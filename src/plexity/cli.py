@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 import typer
 
+from plexity.algorithmic import command as algorithmic
 from plexity.automata import command as automata
 from plexity.display.commands import guarded
 from plexity.domino import command as domino
 from plexity.langevin import command as langevin
+from plexity.learning import command as learning
 from plexity.maxent import command as maxent
 from plexity.papers import command as papers
 from plexity.patterns import command as patterns
@@ -30,8 +32,14 @@ app = _group(
     maxent.raster,
     langevin.langevin,
     domino.domino,
+    algorithmic.complexity,
+    algorithmic.machines,
+    learning.propensity,
+    learning.evidence,
     papers.reproduce,
 )
+# A negative term is no option.
+app.command(context_settings={"ignore_unknown_options": True})(guarded(algorithmic.sequence))
 app.add_typer(
     _group(
         "Evolve a cellular automaton's whole distribution.",

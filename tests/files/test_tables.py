@@ -188,3 +188,9 @@ def test_bad_files(tmp_path, refusal, name, content, message):
 
 def test_a_file_that_is_not_there(tmp_path, refusal):
     assert "There is no file" in refusal("spectrum", tmp_path / "absent.csv")
+
+
+def test_one_foreign_word_does_not_turn_utf_8_into_another_encoding(tmp_path):
+    rows = ["触厘败囱", *(f"{n:012b}".replace("0", "H").replace("1", "T") for n in range(40))]
+    (tmp_path / "a.csv").write_text("who,what\n" + "".join(f"x,{row}\n" for row in rows), "utf-8")
+    assert "触厘败囱" in read_table(tmp_path / "a.csv")["what"].values

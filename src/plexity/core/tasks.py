@@ -4,8 +4,15 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import (
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    as_completed,
+)
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -41,6 +48,21 @@ def finished(
     finally:
         for future in futures:
             future.cancel()
+
+
+def streamed(
+    task: Callable[[_Job], _Result], jobs: Iterable[_Job], executor: Executor | None, ahead: int
+) -> Iterator[_Result]:
+    """The results in order, of which no more than `ahead` are held at a time."""
+    if executor is None:
+        yield from map(task, jobs)
+        return
+    waiting = deque[Future[_Result]]()
+    for job in jobs:
+        waiting.append(executor.submit(task, job))
+        if len(waiting) == ahead:
+            yield waiting.popleft().result()
+    yield from (future.result() for future in waiting)
 
 
 def cores() -> int:

@@ -20,7 +20,7 @@ from plexity.display.text import as_text, printable
 
 _Parameters = ParamSpec("_Parameters")
 
-_Command = Callable[..., None]
+_Command = Callable[..., Any]
 
 _QUIET_SECONDS = 1.0
 
@@ -51,10 +51,10 @@ def with_options(**groups: Callable[..., Any]) -> Callable[[_Command], _Command]
         shared = {name: signature(build).parameters for name, build in groups.items()}
 
         @functools.wraps(command)
-        def run(**values: Any) -> None:
+        def run(**values: Any) -> Any:
             for name, parameters in shared.items():
                 values[name] = groups[name](**{key: values.pop(key) for key in parameters})
-            command(**values)
+            return command(**values)
 
         every = [*own, *(p for parameters in shared.values() for p in parameters.values())]
         run.__dict__["__signature__"] = Signature([p.replace(kind=p.KEYWORD_ONLY) for p in every])

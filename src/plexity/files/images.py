@@ -19,7 +19,7 @@ from plexity.core.table import Column
 
 Frame = Callable[[], NDArray[Any]]
 
-_PICTURES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm")
+PICTURES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm")
 _TEXTS = (".txt", ".csv", ".tsv", ".dat")
 WRITTEN = (".png", ".tif", ".tiff", ".npy", ".txt")
 # The tag in which GDAL names the value that stands for no data.
@@ -37,7 +37,7 @@ def frames(path: Path, *, classes: bool = False, header: bool | None = None) -> 
         return _frames(path, classes, header)
     files = [own for own in path.iterdir() if own.is_file() and not own.name.startswith(".")]
     # Beside images, text files are notes and results.
-    chosen = [own for own in files if own.suffix.lower() in (*_PICTURES, ".npy")]
+    chosen = [own for own in files if own.suffix.lower() in (*PICTURES, ".npy")]
     if not (chosen := chosen or [own for own in files if own.suffix.lower() in _TEXTS]):
         raise InputError(f"The folder {str(path)!r} holds no images; give PNG, TIFF or JPEG files.")
     found: dict[str, Frame] = {}

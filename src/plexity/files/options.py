@@ -2,21 +2,20 @@
 
 import csv
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
-from plexity.display.commands import Text, named
+from plexity.display.commands import Text, named, with_options
 
 Texts = list[str] | None
 
 
-class File:
-    """A file of observations, and how its text is laid out."""
+class Layout:
+    """How a table stands in its file."""
 
     def __init__(
         self,
-        file: Annotated[Path, Argument(help="CSV, TSV, text, xlsx, Parquet, npy or mat.")],
         header: Annotated[bool | None, Option(help="Whether the first row holds names.")] = None,
         skip: Annotated[int, Option(metavar="N", min=0, help="Pass over N non-empty rows.")] = 0,
         drop: Annotated[
@@ -29,14 +28,30 @@ class File:
             bool, Option("--transpose", help="npy or mat rows are variables.")
         ] = False,
     ) -> None:
-        self.path = file
-        self._layout = header, skip, drop, separator, encoding, sheet, transpose
+        self.encoding = encoding
+        self._options = header, skip, drop, separator, encoding, sheet, transpose
 
-    def read(self) -> Any:
+    def read(self, path: Path) -> Any:
         """A table, or an array of probabilities."""
         from plexity.files.tables import read_table
 
-        return read_table(self.path, *self._layout)
+        return read_table(path, *self._options)
+
+
+class File(NamedTuple):
+    path: Path
+    layout: Layout = Layout()
+
+    def read(self) -> Any:
+        return self.layout.read(self.path)
+
+
+@with_options(layout=Layout)
+def file_options(
+    file: Annotated[Path, Argument(help="CSV, TSV, text, xlsx, Parquet, npy or mat.")],
+    layout: Layout,
+) -> File:
+    return File(file, layout)
 
 
 def split(*lists: str) -> list[str]:

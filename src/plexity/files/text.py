@@ -24,7 +24,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 def read_grid(path: Path, separator: str | None, encoding: str | None) -> list[Column]:
     """Every line's cells, as text. A cell past the end of a short line is None."""
-    text = _decode(path.read_bytes(), encoding)
+    text = decode(path.read_bytes(), encoding)
     text = text.replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -52,10 +52,12 @@ def quoted(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def _decode(data: bytes, encoding: str | None) -> str:
-    match = charset_normalizer.from_bytes(
+def decode(data: bytes, encoding: str | None) -> str:
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1.0
-    ).best()
+    )
+    # Valid UTF-8 is hardly ever anything else, however odd its words look to the detector.
+    match = next((own for own in matches if own.encoding == "utf_8"), matches.best())
     if match is None:
         raise InputError(
             f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; save it as "
@@ -86,6 +88,8 @@ def _evenness(head: str, separator: str) -> float:
     if not widths:
         return 0.0
     share = max(widths.values()) / len(rows)
+    if share < 0.2 and all(len(row) == 1 for row in rows[len(rows) // 2 :]):
+        return 0.0  # Only a title is cut, above a single column.
     # Spaces also stand in labels, and commas in numbers, so the rarer marks win near ties.
     return share * {" ": 0.3, "|": 0.7, ",": 0.8}.get(separator, 1.0)
 

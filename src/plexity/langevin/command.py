@@ -18,10 +18,10 @@ from plexity.display.commands import (
     show,
     with_options,
 )
-from plexity.files.options import File, Texts, split
+from plexity.files.options import File, Texts, file_options, split
 
 
-@with_options(source=File)
+@with_options(source=file_options)
 def langevin(
     source: File,
     columns: Annotated[Texts, named("X[,Y]", "The variables; needless if there is one.")] = None,

@@ -19,7 +19,7 @@ from plexity.display.commands import (
     show,
     with_options,
 )
-from plexity.files.options import File, Texts, split
+from plexity.files.options import File, Texts, file_options, split
 
 GraphOption = Annotated[Text, named("ring|chain|EDGES.csv", "Count only connected groups.")]
 
@@ -56,7 +56,7 @@ def table_options(
     return options | {name: split(*options[name] or []) or None for name in lists}
 
 
-@with_options(options=table_options, source=File)
+@with_options(options=table_options, source=file_options)
 def model(
     options: dict[str, Any],
     source: File,
@@ -94,7 +94,7 @@ def model(
     draw(fitted, plot, ["patterns", "activity"])
 
 
-@with_options(source=File)
+@with_options(source=file_options)
 def raster(
     source: File,
     bin_width: Annotated[float, named("TIME", "In the unit of the times.")],

@@ -20,7 +20,10 @@ from plexity.display.commands import (
 
 
 def reproduce(
-    paper: Annotated[Literal["maxent", "domino", "patterns"], Argument(help="Which paper.")],
+    paper: Annotated[
+        Literal["maxent", "domino", "patterns", "intelligence", "evidence"],
+        Argument(help="Which paper."),
+    ],
     out: Annotated[Path, named("FOLDER", "For its figures, its tables and claims.md.")],
     cells: Annotated[
         Count, named("N", "The largest ring or side [default: 16; domino, 2000].")

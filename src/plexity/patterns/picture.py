@@ -196,8 +196,10 @@ def _cropped(crop: Sequence[int] | None, shape: tuple[int, ...]) -> tuple[slice,
 
 def _level(source: _Source) -> tuple[float, bool]:
     """The value above which a pixel is A, and whether it had to be chosen among many."""
-    ends, between = set(), False
+    ends, between = set[float](), False
     for values in source.known_values():
+        if len(ends) == 2 and values.size == sum(int(np.count_nonzero(values == e)) for e in ends):
+            continue
         low, high = values.min(), values.max()
         ends |= {low.item(), high.item()}
         if not between and float(high) - float(low) > (values.dtype.kind != "f"):

@@ -19,11 +19,11 @@ from plexity.display.commands import (
     show,
     with_options,
 )
-from plexity.files.options import File
+from plexity.files.options import File, file_options
 from plexity.maxent.command import GraphOption, read, table_options
 
 
-@with_options(options=table_options, source=File)
+@with_options(options=table_options, source=file_options)
 def spectrum(
     options: dict[str, Any],
     source: File,

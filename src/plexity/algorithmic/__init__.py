@@ -1,0 +1,5 @@
+"""Upper bounds on algorithmic complexity, with witnesses: machines, codes and sequence rules."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,220 @@
+import itertools
+import lzma
+import math
+import zlib
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plexity import InputError
+from plexity.algorithmic import (
+    bdm,
+    code_length,
+    complexity,
+    ctm,
+    lempel_ziv,
+    lempel_ziv_profile,
+    local_complexity,
+    perturbation,
+    score,
+)
+from plexity.algorithmic.contexts import weighted_nats
+
+RNG = np.random.default_rng(0)
+
+
+def plain_phrases(symbols):
+    text, start, count = "".join(map(chr, symbols)), 0, 0
+    while start < len(text):
+        end = start + 1
+        while end < len(text) and text[start:end] in text[: end - 1]:
+            end += 1
+        start, count = end, count + 1
+    return count
+
+
+def plain_bdm(cells, side, alphabet=2):
+    corners = itertools.product(*(range(0, n, side) for n in cells.shape))
+    blocks = [cells[tuple(slice(at, at + side) for at in corner)] for corner in corners]
+    times = Counter((own.shape, own.tobytes()) for own in blocks)
+    return sum(
+        ctm(np.frombuffer(data, cells.dtype).reshape(shape), alphabet=alphabet) + math.log2(count)
+        for (shape, data), count in times.items()
+    )
+
+
+def plain_weighting(pairs, depth):
+    """The probability of (context, bit) pairs, by the recursion that defines it."""
+    estimate, seen = 1.0, [0.5, 0.5]
+    for _, bit in pairs:
+        estimate, seen[bit] = estimate * seen[bit] / sum(seen), seen[bit] + 1
+    if not depth or not pairs:
+        return estimate
+    sides = ([(own[1:], bit) for own, bit in pairs if own[0] == side] for side in (0, 1))
+    return (estimate + math.prod(plain_weighting(side, depth - 1) for side in sides)) / 2
+
+
+def test_the_standard_examples_have_six_phrases():
+    assert lempel_ziv("1001111011000010") == lempel_ziv("0001101001000101") == 6
+
+
+@given(
+    st.lists(st.integers(0, 400), min_size=1, max_size=90),
+    st.sampled_from([2, 3, 401]),
+    st.integers(1, 3000),
+)
+def test_phrases_of_a_string_with_flawed_repeats(unit, size, length):
+    symbols = np.resize(unit, length) % size
+    symbols[np.array(unit[::7]) * 7 % length] = 0
+    assert lempel_ziv(symbols) == plain_phrases(symbols)
+
+
+@pytest.mark.parametrize(("share", "length"), [(0.5, 20_000), (0.1, 20_000), (0.004, 60_000)])
+def test_phrases_of_long_strings(share, length):
+    symbols = (np.random.default_rng(1).random(length) < share).astype(int)
+    assert lempel_ziv(symbols) == plain_phrases(symbols)
+
+
+def test_long_runs_go_to_the_suffix_array():
+    assert lempel_ziv(np.repeat([0, 1, 0, 300], 100_000)) == plain_phrases(
+        np.repeat([0, 1, 0, 300], 10)
+    )
+
+
+def test_signals_are_cut_and_never_truncated():
+    signal = RNG.random(1000)
+    assert lempel_ziv(signal) == lempel_ziv(signal > np.median(signal)) > 90
+    assert lempel_ziv(signal.clip(0, 0.3)) == lempel_ziv(signal >= 0.3)
+    assert lempel_ziv(signal, levels=4) == lempel_ziv(signal.argsort().argsort() // 250)
+    assert "median" in repr(complexity(signal))
+
+
+def test_channels_and_windows_are_counted_one_by_one():
+    signals = RNG.standard_normal((500, 3)) + np.array([0, 10, -10])
+    found = lempel_ziv_profile(pd.DataFrame(signals, columns=list("abc")), window=200, step=100)
+    cut = signals > np.median(signals, axis=0)
+    assert found.lempel_ziv.tolist() == [
+        [lempel_ziv(own[at : at + 200]) for own in cut.T] for at in range(0, 301, 100)
+    ]
+    assert np.array_equal(
+        found.normalised, lempel_ziv_profile(signals, window=200, step=100).normalised
+    )
+
+
+@pytest.mark.parametrize(
+    ("shape", "side", "alphabet"),
+    [
+        ((7,), 12, 2),
+        ((239,), 12, 2),
+        ((100,), 3, 2),
+        ((9, 14), 4, 2),
+        ((3, 2), 4, 2),
+        ((47,), 12, 3),
+        ((47,), 2, 5),
+    ],
+)
+def test_decomposition_and_perturbation_leave_out_no_cell(shape, side, alphabet):
+    cells = np.random.default_rng(2).integers(alphabet, size=shape)
+    options = {"block": side, "alphabet": alphabet}
+    assert bdm(cells, **options) == pytest.approx(whole := plain_bdm(cells, side, alphabet))
+    for place, change in np.ndenumerate(perturbation(cells, **options)):
+        others = np.repeat(cells[None], alphabet - 1, axis=0)
+        others[:, *place] = (cells[place] + np.arange(1, alphabet)) % alphabet
+        assert change == pytest.approx(
+            np.mean([bdm(own, **options) for own in others]) - whole, abs=1e-9
+        )
+
+
+def test_published_decomposition_and_a_block_that_no_machine_printed():
+    assert bdm("01" * 18) == pytest.approx(28.575689, abs=1e-6)
+    assert bdm("000110100111") == pytest.approx(ctm("000110") + ctm("100111"))
+
+
+@given(st.lists(st.integers(0, 1), min_size=1, max_size=200))
+def test_weighting_is_the_recursion_less_at_most_its_pure_nodes(bits):
+    padded = [0] * 3 + bits
+    exact = -math.log(
+        plain_weighting([(padded[at : at + 3][::-1], bit) for at, bit in enumerate(bits)], 3)
+    )
+    assert (
+        exact - 1e-9
+        <= weighted_nats(np.array(bits, np.uint8), 2, [1, 2, 3])
+        <= exact + 4 * math.log(2)
+    )
+
+
+@pytest.mark.parametrize(
+    ("size", "shape"), [(2, (1,)), (2, (10,)), (3, (6,)), (7, (3,)), (2, (3, 3))]
+)
+def test_kraft_holds_within_the_share_of_a_shape_and_an_alphabet(size, shape):
+    strings = itertools.product(range(size), repeat=math.prod(shape))
+    total = sum(2 ** -code_length(np.reshape(own, shape), alphabet=size) for own in strings)
+    share = (
+        math.prod(1 / math.log2(n + 1) - 1 / math.log2(n + 2) for n in shape) / size / (size - 1)
+    )
+    assert 0.5 < total / share <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("flip", [0.5, 0.2, 0.02])
+def test_the_code_reaches_the_entropy_and_beats_compressors(flip):
+    flips = np.random.default_rng(3).random(200_000) < flip
+    chain, share = np.cumsum(flips) % 2, flips.mean()
+    entropy = -len(chain) * (share * math.log2(share) + (1 - share) * math.log2(1 - share))
+    assert entropy < (bits := code_length(chain)) < entropy + 60
+    assert bits < 8 * min(len(pack(np.packbits(chain))) for pack in (lzma.compress, zlib.compress))
+
+
+def test_repeats_cost_little_in_any_alphabet_and_in_the_plane():
+    assert code_length("01" * 50_000) < 70
+    assert code_length(np.tile(RNG.integers(2, size=2000), 100)) < 2200
+    assert code_length(np.tile(RNG.integers(200, size=500), 100)) < 0.5 * 50_000
+    assert code_length(np.tile(RNG.integers(2, size=300), (200, 1))) < 420
+
+
+def test_the_kind_of_container_and_the_names_of_symbols_do_not_matter():
+    bits = [0, 1, 1, 0, 1, 0, 0, 1, 1]
+    forms = [
+        "011010011",
+        "HTTHTHHTT",
+        b"abbabaabb",
+        np.array(bits, bool),
+        np.array(bits) * 2.0 - 1,
+        pd.Series(bits),
+        np.array(bits, np.int8) * 120 - 100,
+        ["no" if not own else "yes" for own in bits],
+    ]
+    assert all(complexity(own).to_dict() == complexity(bits).to_dict() for own in forms)
+
+
+def test_scores_share_one_alphabet():
+    rows = score(["HHHHHHHH", "h t h h t t t h", None, "HHHHHHHH"], alphabet="HTE").to_frame()
+    assert rows["ctm"][1] == ctm("01001110", alphabet=3) > rows["ctm"][0] == rows["ctm"][3]
+    assert rows["local_complexity"][1] == local_complexity("01001110", alphabet=3).mean()
+    assert rows.iloc[2].isna().all()
+    chances = score(map("".join, itertools.product("01", repeat=6))).columns["random_probability"]
+    assert np.mean(1 / chances - 1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: lempel_ziv(""), "0 symbols"),
+        (lambda: lempel_ziv([0.5, math.nan]), "missing"),
+        (lambda: lempel_ziv([1, None]), "missing"),
+        (lambda: lempel_ziv([[0, 1], [1, 0]]), "flat list"),
+        (lambda: ctm("abcdefgh"), "No table"),
+        (lambda: ctm("01", states=9), "choose from"),
+        (lambda: ctm("01" * 40), "ends at"),
+        (lambda: ctm("012", alphabet="01"), "lacks '2'"),
+        (lambda: bdm("01" * 40, block=30), "up to 13"),
+        (lambda: score(["HT", "ht"]), "differ in case"),
+        (lambda: score(["0.25"]), "signals"),
+    ],
+)
+def test_bad_input(call, words):
+    with pytest.raises(InputError, match=words):
+        call()
