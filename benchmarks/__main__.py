@@ -7,6 +7,7 @@ SUITES = {
     "study": "false positives, bias and coverage of the corrected spectrum",
     "limits": "coverage against sparsity, which sets the rule for what can be estimated",
     "sampled": "the time of the default analysis of samples",
+    "wide": "wide tables: accuracy, the scan of triplets, ConIII, hoi, scaling and a cluster",
     "automata": "spectra of automata beside proportional fitting, and the largest rings",
     "series": "drift and diffusion beside their peers, and the domino automaton",
     "bands": "coverage of the drift and diffusion, and false alarms of the checks",

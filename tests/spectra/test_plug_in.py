@@ -125,11 +125,8 @@ def test_out_of_time_the_brackets_are_open_honest_and_marked():
 def test_a_table_too_large_is_refused_with_what_would_fit(monkeypatch):
     for module in (limits, capacity):
         monkeypatch.setattr(module, "free_memory", lambda: 10**9)
-    rows = np.random.default_rng(0).integers(0, 2, (100, 2000))
+    rows = np.random.default_rng(0).integers(0, 2, (100, 24))
     with pytest.raises(InputError, match=r"max_order=3.* first 2\d columns would fit"):
-        spectrum(rows[:, :24], resamples=0)
+        spectrum(rows, resamples=0)
     with pytest.raises(InputError, match=r"plug-in values would fit, with `resamples=0`"):
-        spectrum(rows[:, :24])
-    for width in (40, 2000):
-        with pytest.raises(InputError, match="first 24 columns would fit"):
-            spectrum(rows[:, :width], max_order=2, graph="ring", resamples=0)
+        spectrum(rows)

@@ -1,6 +1,5 @@
 """The `automaton` commands. Heavy modules load inside them, so that `--help` stays quick."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -26,7 +25,7 @@ from plexity.display.commands import (
     show,
     with_options,
 )
-from plexity.files.options import File
+from plexity.files.options import File, ranges
 
 Name = Annotated[str, Argument(metavar="RULE", help="A number such as 110, life, or B36/S23.")]
 Cells = Annotated[str, named("N|RxC", "A ring's length, or a torus's rows and columns.")]
@@ -36,7 +35,6 @@ Times = Annotated[int, Option(metavar="N", help="Sampled from a long period.")]
 
 # A smaller survey is over before other processes have started.
 _WORTH_PROCESSES = 150
-_MOST_LISTED = 100_000
 
 
 def rule_options(
@@ -158,8 +156,8 @@ def survey(
     check_plot(plot)
     if rules is None and make(0).table.size != 8:
         raise InputError("Only elementary rules have a default list; give yours with --rules.")
-    names = [same[0] for same in equivalence_classes()] if rules is None else _listed(rules)
-    chosen, sizes = list(map(make, names)), _listed(cells)
+    names = [same[0] for same in equivalence_classes()] if rules is None else ranges(rules)
+    chosen, sizes = list(map(make, names)), ranges(cells)
     jobs = surveys.jobs_of(chosen, sizes)
     count = surveys.workers_for(jobs, Gauge(**fitting))
     if sum(1.3 ** (lattice.size - 12) for _, lattice in jobs) < _WORTH_PROCESSES:
@@ -210,17 +208,3 @@ def _finish(result: Any, as_json: bool, plot: Path | None) -> None:
 
 def _numbers(text: str | None) -> Any:
     return text.split(",") if text and "," in text else text
-
-
-def _listed(text: str) -> list[int | str]:
-    """The items of a list with commas, in which 4..12 or 4-12 stands for a range."""
-    items: list[int | str] = []
-    for item in filter(None, map(str.strip, re.split(r"[,;]", text))):
-        if ends := re.fullmatch(r"([0-9]{1,18}) *(?:\.\.+|-|:) *([0-9]{1,18})", item):
-            first, last = map(int, ends.groups())
-            if not 0 <= last - first < _MOST_LISTED:
-                raise InputError(f"The range {item!r} must rise, by less than {_MOST_LISTED:,}.")
-            items += range(first, last + 1)
-        else:
-            items.append(item)
-    return items

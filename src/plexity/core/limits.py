@@ -24,6 +24,14 @@ class Deadline:
             raise InputError(f"The time limit must be a number of seconds, not {seconds}.")
         self._end = time.monotonic() + seconds
 
+    def __reduce__(self) -> tuple[type["Deadline"], tuple[float]]:
+        """Another machine has another clock, so what travels is the time that is left."""
+        return Deadline, (self.left,)
+
+    @property
+    def left(self) -> float:
+        return max(self._end - time.monotonic(), 0.0)
+
     @property
     def passed(self) -> bool:
         return time.monotonic() >= self._end

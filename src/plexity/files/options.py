@@ -1,14 +1,18 @@
 """The options of every command that reads a table. Heavy modules load only when it is read."""
 
 import csv
+import re
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
+from plexity.core.errors import InputError
 from plexity.display.commands import Text, named, with_options
 
 Texts = list[str] | None
+
+_MOST_LISTED = 100_000
 
 
 class Layout:
@@ -57,3 +61,17 @@ def file_options(
 def split(*lists: str) -> list[str]:
     """The items of lists with commas between them, and quotes around any that holds a comma."""
     return [name for row in csv.reader(lists, skipinitialspace=True) for name in row if name]
+
+
+def ranges(text: str) -> list[Any]:
+    """The items of a list with commas, in which 4..12 or 4-12 stands for a range."""
+    items: list[Any] = []
+    for item in filter(None, map(str.strip, re.split(r"[,;]", text))):
+        if ends := re.fullmatch(r"([0-9]{1,18}) *(?:\.\.+|-|:) *([0-9]{1,18})", item):
+            first, last = map(int, ends.groups())
+            if not 0 <= last - first < _MOST_LISTED:
+                raise InputError(f"The range {item!r} must rise, by less than {_MOST_LISTED:,}.")
+            items += range(first, last + 1)
+        else:
+            items.append(int(item) if re.fullmatch("[0-9]{1,18}", item) else item)
+    return items

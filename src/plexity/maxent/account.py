@@ -9,7 +9,7 @@ from plexity.display.text import counted
 from plexity.maxent.design import Sampling
 from plexity.maxent.sample import Reading
 
-_LEVELS_SHOWN, _COLUMNS_SHOWN = 8, 3
+_LEVELS_SHOWN, _COLUMNS_SHOWN, _NAMES_SHOWN = 8, 3, 30
 
 
 def what_was_read(
@@ -25,6 +25,8 @@ def what_was_read(
     lines = [f"{source} of {counted(len(variables), 'variable')}:"]
     for labels, sharing in names.items():
         more = f", ... ({len(labels)} levels)" * (len(labels) > _LEVELS_SHOWN)
+        if len(sharing) > _NAMES_SHOWN:
+            sharing = [*sharing[:3], f"... {sharing[-1]} ({len(sharing):,} columns)"]
         lines.append(f"  {', '.join(sharing)}: {', '.join(map(str, labels[:_LEVELS_SHOWN]))}{more}")
     return lines + ([*_missing(reading), *reading.notes] if reading else [])
 

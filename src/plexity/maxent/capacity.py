@@ -12,6 +12,13 @@ from plexity.maxent import costs
 _MOST_VARIABLES = 62
 
 
+def is_too_wide_to_fit(shape: Sequence[int]) -> bool:
+    """Whether a model of a sample must do without the table of all patterns."""
+    if len(shape) > _MOST_VARIABLES or math.prod(shape) > 1 << 28:
+        return True
+    return math.prod(shape) > 1 << 24 and not fits_in_memory(_needed(shape, 2, resampled=False))
+
+
 def check_capacity(
     shape: Sequence[int], order: int, *, parameters: int | None = None, resampled: bool = False
 ) -> None:

@@ -10,12 +10,14 @@ from typer import Option
 
 from plexity.display.commands import (
     AsJson,
+    Seed,
     Text,
     TimeLimit,
     Unit,
     check_plot,
     draw,
     named,
+    progress_bar,
     show,
     with_options,
 )
@@ -67,6 +69,9 @@ def model(
         list[str] | None, named("A,B,C", "Match this marginal; repeatable.")
     ] = None,
     graph: GraphOption = None,
+    activity: Annotated[
+        bool, Option("--activity", help="Match the count of active variables.")
+    ] = False,
     coding: Annotated[
         Literal["0/1", "-1/+1"], Option(help="Of the variables in each term.")
     ] = "0/1",
@@ -74,23 +79,29 @@ def model(
     as_json: AsJson = False,
     plot: Annotated[Path | None, named("FILE", "Draw how well the model fits.")] = None,
     time_limit: TimeLimit = 300,
+    seed: Seed = 0,
 ) -> None:
     """Fit a maximum-entropy model: fields and couplings."""
     from plexity.maxent.fitting import fit
 
     check_plot(plot, source.path)
-    data, edges = read(source, graph)
     marginals = [split(names) for names in marginal] if marginal else None
-    fitted = fit(
-        data,
-        order=order,
-        marginals=marginals,
-        graph=edges,
-        unit=unit,
-        time_limit=time_limit,
-        **options,
-    )
-    show(fitted.parameters(coding), as_json=as_json)
+    with progress_bar() as progress:
+        data, edges = read(source, graph)
+        fitted = fit(
+            data,
+            order=order,
+            marginals=marginals,
+            graph=edges,
+            activity=activity,
+            unit=unit,
+            time_limit=time_limit,
+            rng=seed,
+            progress=progress,
+            **options,
+        )
+        terms = fitted.parameters(coding)
+    show(terms, as_json=as_json)
     draw(fitted, plot, ["patterns", "activity"])
 
 

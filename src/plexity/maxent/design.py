@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plexity.core.errors import InputError
 from plexity.core.kernels import Floats, Integers
@@ -48,6 +49,12 @@ class Design:
         if self.blocks is None:
             return np.inf
         return float(self.blocks.max()) / (3 if self.sampling.stretch_rows else 1)
+
+    def by_cell(self, scores: NDArray[Any]) -> NDArray[Any]:
+        """A score for each occupied cell, from one for each row."""
+        cells = np.empty(len(self.cells), dtype=scores.dtype)
+        cells[self.places] = scores
+        return cells
 
     def seen_once(self, size: float) -> Floats:
         """The shares of the patterns that amount to one row, in a sample of this effective size."""

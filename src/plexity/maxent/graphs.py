@@ -1,6 +1,7 @@
 """A graph on the variables, however the user gives it, as pairs of positions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 from plexity.core.errors import InputError
@@ -35,3 +36,25 @@ def edges(graph: Graph, variables: Sequence[str]) -> list[tuple[int, int]]:
         first, second = (position(variables, end) for end in edge)
         pairs.append((first, second))
     return pairs
+
+
+def neighbours(graph: Graph, variables: Sequence[str]) -> list[set[int]]:
+    around: list[set[int]] = [set() for _ in variables]
+    for first, second in edges(graph, variables):
+        around[first] |= {second} - {first}
+        around[second] |= {first} - {second}
+    return around
+
+
+def connected_sets(
+    variables: Sequence[str], size: int, graph: Graph | None
+) -> Iterator[tuple[int, ...]]:
+    """The sets of up to `size` positions, smallest first: all, or those that `graph` connects."""
+    if graph is None:
+        for count in range(1, size + 1):
+            yield from combinations(range(len(variables)), count)
+        return
+    around, sets = neighbours(graph, variables), {frozenset([at]) for at in range(len(variables))}
+    for count in range(1, size + 1):
+        yield from map(tuple, sets)
+        sets = {s | {new} for s in sets if count < size for at in s for new in around[at] - s}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +14,11 @@ from plexity.core.errors import ConvergenceError, InputError, listing, option
 from plexity.core.kernels import Floats
 from plexity.core.results import Seed, generator, plain, plain_fields
 from plexity.core.table import Column, Table
-from plexity.maxent.design import Design
 from plexity.maxent.distribution import Distribution
+from plexity.maxent.law import Law
 from plexity.maxent.levels import MISSING
-from plexity.maxent.marginals import Family
-from plexity.maxent.parameters import Coding, Parameters, Term, coefficients
+from plexity.maxent.parameters import Coding, MonteCarlo, Parameters, Term
 from plexity.maxent.sample import Reading, Sample
-from plexity.maxent.target import Target
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,21 +32,26 @@ class Model:
     """
 
     unit: str
-    variables: tuple[str, ...]
+    variables: tuple[str, ...] = field(repr=False)
     levels: tuple[tuple[Level, ...], ...] = field(repr=False)
     """What the places along each axis of `probabilities` stand for."""
     entropy_bracket: tuple[float, float]
+    """On the fit to the observed frequencies; by Monte Carlo, three errors to each side."""
     converged: bool
+    monte_carlo: MonteCarlo | None
+    """None for an exact fit."""
     reading: Reading | None = field(repr=False)
-    _logs: Floats = field(repr=False)
     _source: Sample | Distribution = field(repr=False)
-    _family: Family = field(repr=False)
-    _features: Floats | None = field(repr=False)
+    _law: Law | None = field(repr=False)
 
     @property
     def entropy(self) -> float:
-        self._require_convergence()
-        return self.entropy_bracket[1]
+        """Of an exact fit to the observed frequencies; of a wide one, corrected where it can be."""
+        self.law()
+        if self.monte_carlo is None:
+            return self.entropy_bracket[1]
+        corrected = self.monte_carlo.entropy
+        return sum(self.entropy_bracket) / 2 if corrected is None else corrected
 
     @property
     def error_bound(self) -> float:
@@ -57,13 +60,11 @@ class Model:
     @cached_property
     def probabilities(self) -> Floats:
         """One axis per variable. Patterns that the constraints rule out are exactly zero."""
-        self._require_convergence()
-        return np.exp(self._logs)
+        return self.law().table()
 
     def log_probability(self, rows: Any) -> Floats:
         """The natural logarithm of each row's probability. Rows hold labels, as the data did."""
-        self._require_convergence()
-        named = hasattr(rows, "columns") or hasattr(rows, "keys")
+        law, named = self.law(), hasattr(rows, "columns") or hasattr(rows, "keys")
         table = Table.of(rows if named or np.ndim(rows) != 1 else [rows])
         if named:
             columns = [table[name] for name in self.variables]
@@ -73,14 +74,13 @@ class Model:
                 "values; give one for each variable."
             )
         readers = self._source.readers if isinstance(self._source, Sample) else repeat(_as_it_is)
-        return np.asarray(self._logs[tuple(map(_places, columns, self.levels, readers))])
+        return law.logs(list(map(_places, columns, self.levels, readers)))
 
     def sample(self, n: int, *, rng: Seed = None) -> NDArray[Any]:
         """`n` independent draws, one in each row, in the data's own labels."""
         if not isinstance(n, int | np.integer) or n < 0:
             raise InputError(f"The number of draws must be a whole number, 0 or more, not {n!r}.")
-        cells = generator(rng).choice(self._logs.size, n, p=self.probabilities.ravel())
-        return patterns(self.levels, np.unravel_index(cells, self._logs.shape))
+        return patterns(self.levels, self.law().draw(n, generator(rng)))
 
     def parameters(self, coding: Coding = "0/1") -> Parameters:
         """The fields, couplings and higher terms of the log-probability, with standard errors.
@@ -88,47 +88,27 @@ class Model:
         In 0/1 coding a variable's first level is 0. In -1/+1 coding it is -1, and the terms of a
         variable with more levels sum to zero over them.
         """
-        entropy, source = self.entropy, self._source
-        design = Design(source) if isinstance(source, Sample) and source.size else None
-        digits, values, errors = coefficients(
-            self._logs.ravel(),
-            Target(source.probabilities),
-            self._family,
-            self._features,
-            coding,
-            design,
-        )
-        varying = [
-            pair for pair in zip(self.variables, self.levels, strict=True) if len(pair[1]) > 1
-        ]
-        names = [
-            tuple(
-                zip(
-                    *(
-                        (name, labels[at])
-                        for (name, labels), at in zip(varying, row, strict=True)
-                        if at
-                    ),
-                    strict=True,
-                )
-            )
-            for row in digits
-        ]
-        names += [((f"feature {number}",), ()) for number in range(len(values) - len(names))]
-        terms = [
-            Term(name[0], name[1], *plain(pair))
-            for name, *pair in zip(names, values, errors, strict=True)
-        ]
+        if coding not in get_args(Coding):
+            raise InputError(f"The coding must be '0/1' or '-1/+1', not {coding!r}.")
+        law, terms = self.law(), []
+        for term, *numbers in law.coefficients(coding):
+            if isinstance(term, str):
+                terms.append(Term((term,), (), *plain(numbers)))
+            else:
+                names = tuple(self.variables[axis] for axis in term)
+                levels = tuple(self.levels[axis][at] for axis, at in term.items())
+                terms.append(Term(names, levels, *plain(numbers)))
         return Parameters(
             coding=coding,
             variables=self.variables,
             levels=self.levels,
-            samples=design.size if design else None,
+            samples=law.design.size if law.design else None,
             unit=self.unit,
-            entropy=entropy,
+            entropy=self.entropy,
+            monte_carlo=self.monte_carlo,
             terms=tuple(terms),
             reading=self.reading,
-            sampling=design.sampling if design else None,
+            sampling=law.design.sampling if law.design else None,
         )
 
     def plot(
@@ -137,23 +117,31 @@ class Model:
         """The fit to the data's pattern frequencies, or to its number of active variables."""
         from plexity.maxent.plot import plot_activity, plot_patterns
 
-        if kind not in ("patterns", "activity"):
-            raise InputError(f"The kind of plot must be 'patterns' or 'activity', not {kind!r}.")
-        draw = plot_patterns if kind == "patterns" else plot_activity
         samples = self._source.size if isinstance(self._source, Sample) else None
-        return draw(self.probabilities, Target(self._source.probabilities), samples, ax)
+        if kind == "patterns":
+            return plot_patterns(self.law().patterns(), samples, ax)
+        if kind == "activity":
+            return plot_activity(self.law().activity(), max(self._source.shape) == 2, samples, ax)
+        raise InputError(f"The kind of plot must be 'patterns' or 'activity', not {kind!r}.")
 
     def to_dict(self) -> dict[str, Any]:
         entropy = self.entropy if self.converged else None
         return {"format": "plexity.model/1", **plain_fields(self), "entropy": entropy}
 
-    def _require_convergence(self) -> None:
-        if not self.converged:
-            low, high = self.entropy_bracket
+    def law(self) -> Law:
+        if self._law is not None:
+            return self._law
+        if self.monte_carlo and (slowest := self.monte_carlo.unmixed):
             raise ConvergenceError(
-                f"The fit stopped with its entropy between {low:.6g} and {high:.6g} {self.unit}; "
-                f"allow more time, as in {option('time_limit', 3600)}."
+                f"The model's chains do not mix, least of all in {listing(slowest)}, so it has no "
+                f"entropy to report; give more rows, or fewer columns, as with "
+                f"{option('exclude', slowest[0])}."
             )
+        low, high = self.entropy_bracket
+        raise ConvergenceError(
+            f"The fit stopped with its entropy between {low:.6g} and {high:.6g} {self.unit}; "
+            f"allow more time, as in {option('time_limit', 3600)}."
+        )
 
 
 def patterns(levels: tuple[tuple[Level, ...], ...], places: Any) -> NDArray[Any]:
@@ -172,7 +160,7 @@ def _as_it_is(cell: Level | None) -> Level:
 
 def _places(
     column: Column, levels: tuple[Level, ...], read: Callable[[Level | None], Level]
-) -> NDArray[np.intp]:
+) -> NDArray[Any]:
     known: dict[Level | None, int] = {str(x).casefold(): at for at, x in enumerate(levels)}
     known |= {meaning(level): at for at, level in enumerate(levels)}
     places = []
@@ -184,4 +172,4 @@ def _places(
                 f"use {listing(levels)}."
             )
         places.append(place)
-    return np.array(places, dtype=np.intp).take(column.codes)
+    return np.array(places, dtype=np.min_scalar_type(len(levels))).take(column.codes)

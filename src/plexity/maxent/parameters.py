@@ -1,7 +1,9 @@
 """A model's fields, couplings and higher terms, with their standard errors."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,7 +12,7 @@ from plexity.core.cells import Level
 from plexity.core.errors import InputError
 from plexity.core.kernels import Floats, Integers
 from plexity.core.results import plain, plain_fields
-from plexity.display.text import Grid, Report, Result
+from plexity.display.text import Grid, Report, Result, measured
 from plexity.maxent.account import how_sampled, what_was_read
 from plexity.maxent.design import Design, Sampling
 from plexity.maxent.direct import Basis, whole_gram
@@ -25,7 +27,29 @@ if TYPE_CHECKING:
 
 Coding = Literal["0/1", "-1/+1"]
 
-_MOST_TERMS = 5000
+_MOST_TERMS, _SHOWN = 5000, 30
+
+
+@dataclass(frozen=True)
+class MonteCarlo:
+    """What a Monte Carlo fit found, in the model's unit. Each `_error` is one standard error."""
+
+    unmixed: tuple[str, ...] = ()
+    """If the chains did not mix, the variables that were slowest in them."""
+    moment_error: float | None = None
+    """The root-mean-square miss of the moments, in standard errors of the data."""
+    error: float | None = None
+    """What the simulation itself adds to `plug_in` and to the entropy."""
+    plug_in: float | None = None
+    """The drop in entropy from independent variables; for a pairwise model, C_2."""
+    information: float | None = None
+    """The same, corrected for sampling. This and the rest are None where rows are too few."""
+    information_error: float | None = None
+    p_value: float | None = None
+    entropy: float | None = None
+    entropy_error: float | None = None
+    resamples: int = 0
+    effective_samples: int | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +74,7 @@ class Parameters(Result):
     samples: int | None
     unit: str
     entropy: float
+    monte_carlo: MonteCarlo | None
     terms: tuple[Term, ...]
     reading: Reading | None
     sampling: Sampling | None
@@ -78,9 +103,15 @@ class Parameters(Result):
                 "undefined" if term.value is None else f"{term.value:.4f}",
                 "" if term.standard_error is None else f"{term.standard_error:.4f}",
             ]
-            for term in self.terms
+            for term in self._shown()
         ]
-        ending = [f"The model's entropy is {self.entropy:.4f} {self.unit}."]
+        ending = list(self._entropy_in_words())
+        if len(rows) < len(self.terms):
+            ending.insert(
+                0,
+                f"These are the {len(rows)} clearest couplings; --json, or to_frame(), gives all "
+                f"{len(self.terms):,} terms.",
+            )
         if any(term.value is None for term in self.terms):
             ending.append("An undefined term involves a combination that the data rules out.")
         return [
@@ -89,6 +120,32 @@ class Parameters(Result):
             Grid([head := f"term, coded {self.coding}", "value", "standard error"], rows, [head]),
             *ending,
         ]
+
+    def _shown(self) -> Sequence[Term]:
+        if self.monte_carlo is None or len(self.terms) <= _SHOWN:
+            return self.terms
+        joint = [term for term in self.terms if len(term.variables) > 1] or self.terms
+        return nlargest(
+            _SHOWN, joint, key=lambda term: abs(term.value or 0) / (term.standard_error or math.inf)
+        )
+
+    def _entropy_in_words(self) -> Iterator[str]:
+        if (found := self.monte_carlo) is None:
+            yield f"The model's entropy is {self.entropy:.4f} {self.unit}."
+            return
+        yield f"Fitted by Monte Carlo, to {found.moment_error:.2f} standard errors in the moments."
+        if found.information is None:
+            yield (
+                f"The entropy is {self.entropy:.4f} {self.unit}. That is too low, since the rows "
+                "are too few to correct it for sampling."
+            )
+        else:
+            yield (
+                f"Corrected for sampling, the entropy is "
+                f"{measured(self.entropy, found.entropy_error)} {self.unit}, which is "
+                f"{measured(found.information, found.information_error)} below that of "
+                "independent variables."
+            )
 
 
 def coefficients(
@@ -103,8 +160,6 @@ def coefficients(
 
     The features' values come last. The errors are sandwich ones: they hold if the model is wrong.
     """
-    if coding not in ("0/1", "-1/+1"):
-        raise InputError(f"The coding must be '0/1' or '-1/+1', not {coding!r}.")
     if family.parameters > _MOST_TERMS:
         raise InputError(
             f"Up to {_MOST_TERMS:,} terms can be listed, not {family.parameters:,}; fit fewer."

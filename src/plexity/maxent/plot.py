@@ -5,21 +5,14 @@ from matplotlib.axes import Axes
 
 from plexity.core.kernels import Floats
 from plexity.display.figures import BLUE, GREY, ORANGE, axes
-from plexity.maxent.target import Target
-
-_MOST_POINTS = 5000
+from plexity.maxent.law import Comparison
 
 
-def plot_patterns(model: Floats, target: Target, samples: int | None, ax: Axes | None) -> Axes:
+def plot_patterns(chances: Comparison, samples: int | None, ax: Axes | None) -> Axes:
     """Each observed pattern's frequency against its probability, in the band of counting noise."""
-    ax = axes(ax)
-    cells = np.flatnonzero(target.occupied)
-    cells = cells[np.argsort(-target.probabilities[cells], kind="stable")[:_MOST_POINTS]]
-    seen = target.probabilities[cells]
-    for table, colour, name in _models(model, target):
-        ax.scatter(
-            seen, table[cells], 12, colour, alpha=0.6, linewidths=0, label=name, rasterized=True
-        )
+    ax, seen = axes(ax), chances.observed
+    for table, colour, name in _models(chances):
+        ax.scatter(seen, table, 12, colour, alpha=0.6, linewidths=0, label=name, rasterized=True)
     line = np.geomspace(seen.min() / 1.3, min(seen.max() * 1.3, 1), 100)
     ax.plot(line, line, color=GREY, linewidth=1, zorder=0.5)
     if samples:
@@ -38,16 +31,10 @@ def plot_patterns(model: Floats, target: Target, samples: int | None, ax: Axes |
     return ax
 
 
-def plot_activity(model: Floats, target: Target, samples: int | None, ax: Axes | None) -> Axes:
+def plot_activity(chances: Comparison, binary: bool, samples: int | None, ax: Axes | None) -> Axes:
     """The distribution of the number of active variables, which no low-order fit is given."""
-    ax = axes(ax)
-    binary = all(len(single) == 2 for single in target.singles)
-    active = np.zeros(1, dtype=np.uint8)
-    for single, common in zip(target.singles, target.commonest, strict=True):
-        active = np.add.outer(active, np.arange(len(single)) != (0 if binary else common)).ravel()
-    seen = np.bincount(active, target.probabilities)
-    for table, colour, name in _models(model, target):
-        shares = np.bincount(active, table)
+    ax, seen = axes(ax), chances.observed
+    for shares, colour, name in _models(chances):
         ax.plot(np.where(shares > 0, shares, np.nan), color=colour, label=name)
     counts = np.flatnonzero(seen)
     errors = np.sqrt(seen * (1 - np.minimum(seen, 1)) / samples)[counts] if samples else None
@@ -60,5 +47,5 @@ def plot_activity(model: Floats, target: Target, samples: int | None, ax: Axes |
     return ax
 
 
-def _models(model: Floats, target: Target) -> list[tuple[Floats, str, str]]:
-    return [(np.exp(target.independent()), ORANGE, "independent"), (model.ravel(), BLUE, "model")]
+def _models(chances: Comparison) -> list[tuple[Floats, str, str]]:
+    return [(chances.independent, ORANGE, "independent"), (chances.model, BLUE, "model")]

@@ -16,6 +16,8 @@ from plexity.core.table import Column
 Codes = NDArray[np.integer]
 Kind = Literal["rows", "counts", "weights", "probabilities"]
 
+_MIXER = 6364136223846793005
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -63,12 +65,13 @@ class Sample:
 
     @cached_property
     def cells(self) -> Integers:
-        """The place of each row in the flat table of all patterns."""
+        """The place of each row in the flat table of all patterns or, if too wide, a hash."""
+        hashed = math.prod(self.shape) >= 1 << 62
         cells = np.zeros(len(self.codes[0]), dtype=np.int64)
         for codes, levels in zip(self.codes, self.shape, strict=True):
-            cells *= levels
+            cells *= _MIXER if hashed else levels
             cells += codes
-        return cells
+        return cells & (1 << 62) - 1 if hashed else cells
 
     @property
     def probabilities(self) -> Floats:
@@ -77,6 +80,24 @@ class Sample:
         table = np.bincount(self.cells, amounts, math.prod(self.shape)).astype(float, copy=False)
         table /= amounts.sum()
         return table.reshape(self.shape)
+
+    def select(self, axes: Sequence[int]) -> "Sample":
+        """Some of the variables."""
+        return replace(
+            self,
+            variables=tuple(self.variables[axis] for axis in axes),
+            levels=tuple(self.levels[axis] for axis in axes),
+            codes=[self.codes[axis] for axis in axes],
+            reading=None,
+            readers=(),
+        )
+
+    def tallied(self) -> "Sample":
+        """Each observed pattern once, with its count. The rows must be plain or counted."""
+        tally = np.bincount(self.cells, self.amounts).astype(np.float64)
+        cells = np.flatnonzero(tally)
+        codes = np.unravel_index(cells, self.shape)
+        return Sample(self.variables, self.levels, codes, "counts", tally[cells], None)
 
     def take(self, rows: NDArray[Any]) -> "Sample":
         """Some of the rows, as a plain sample with all the same levels."""

@@ -15,7 +15,7 @@ from plexity.maxent.sample import Sample
 # Standard scores. A dozen scales are tried, and a false alarm should stay rare.
 _ALARM, _STILL_TIED = 3.5, 2.5
 _LEAST_BLOCKS = 16
-_MOST_LEVELS = 4
+_MOST_LEVELS, _MOST_SCORES = 4, 24
 
 
 def remove_sorting(sample: Sample) -> tuple[tuple[str, ...], Integers]:
@@ -71,16 +71,22 @@ def _split(runs: Integers, codes: NDArray[np.integer]) -> Integers | None:
 
 
 def _scores(sample: Sample, runs: Integers) -> NDArray[np.float32] | None:
-    """Standardised indicators of each variable's commonest levels, centred within runs."""
-    columns, sizes = [], np.bincount(runs)
+    """Standardised indicators of each variable's commonest levels, centred within runs.
+
+    Those of a wide table are added up into fewer, which keeps their memory.
+    """
+    width = min(sum(min(levels - 1, _MOST_LEVELS) for levels in sample.shape), _MOST_SCORES)
+    scores, count, sizes = np.zeros((width, len(runs)), dtype=np.float32), 0, np.bincount(runs)
     for codes in sample.codes:
         tally = np.bincount(codes)
         for level in np.argsort(-tally)[: min(np.count_nonzero(tally) - 1, _MOST_LEVELS)]:
             present = codes == level
-            centred = present - (np.bincount(runs, present) / sizes)[runs]
-            if (spread := centred.std()) > 0:
-                columns.append((centred / spread).astype(np.float32))
-    return np.column_stack(columns) if columns else None
+            shares = np.bincount(runs[present], minlength=len(sizes)) / sizes
+            if (spread := math.sqrt(np.sum(sizes * shares * (1 - shares)) / len(runs))) > 0:
+                means = shares.astype(np.float32)[runs if len(sizes) > 1 else 0]
+                scores[count % width] += (present - means) / np.float32(spread)
+                count += 1
+    return scores[:count].T if count else None
 
 
 def _repeats(cells: Integers, runs: Integers) -> float:

@@ -1,6 +1,7 @@
 """The connected-information spectrum of a table or a distribution."""
 
 import math
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import combinations, islice
@@ -22,10 +23,13 @@ from plexity.maxent.solver import TIME_LIMIT, TOLERANCE, check_tolerance
 from plexity.maxent.tabulation import Options, observed
 from plexity.spectra.climb import MOST_RESAMPLED, Climb, Request
 from plexity.spectra.comparison import conditions, differences, shuffled
-from plexity.spectra.correction import Effort
+from plexity.spectra.correction import LEAST_RESAMPLES, Effort
 from plexity.spectra.result import Spectrum, check_share
+from plexity.spectra.wide.choice import Choice
 
-_LEAST_RESAMPLES = 8
+# A sample with more patterns than this is described by its groups, on every machine.
+MOST_CELLS = 1 << 24
+_GROUP_ORDERS = 4
 # Smaller fits spend their time in the interpreter, and larger ones use every core already.
 _THREADED_CELLS = range(1 << 13, 1 << 21)
 
@@ -39,6 +43,9 @@ def spectrum(
     by: Key | ArrayLike | None = None,
     shuffle: bool = False,
     groups: int | None = None,
+    group_sizes: Sequence[int] | None = None,
+    groups_per_size: int | None = None,
+    group_columns: Iterable[Iterable[Key]] | None = None,
     held_out: bool = False,
     share: float = 0.9,
     tolerance: float = TOLERANCE,
@@ -61,6 +68,11 @@ def spectrum(
     of `clusters` shuffled, and `held_out` each order's log-likelihood on rows it has not seen.
     `groups` is how many groups to name at each order; by default, five where it is significant.
 
+    A table of over 2^24 patterns is described by the spectra of groups of its columns, unless
+    `max_order` names orders that can be solved whole. There are `groups_per_size` of each of the
+    `group_sizes`, neighbours if there is a `graph`; or else those in `group_columns`. A binary one
+    also gets its C_2, and a scan of all triplets.
+
     `tolerance`, in nats, bounds the bracket on each entropy. After `time_limit` seconds,
     whatever is unfinished comes back marked as not converged.
     """
@@ -69,7 +81,7 @@ def spectrum(
     check_tolerance(tolerance)
     check_whole("The highest order", max_order, 2)
     check_whole("The number of groups", groups, 0)
-    check_whole("The number of resamples, unless 0,", resamples or None, _LEAST_RESAMPLES)
+    check_whole("The number of resamples, unless 0,", resamples or None, LEAST_RESAMPLES)
     deadline = Deadline(time_limit)
     source = observed(data, by, **options)
     sample = source if isinstance(source, Sample) and source.size else None
@@ -82,23 +94,25 @@ def spectrum(
         )
     graph = None if graph is None else edges(graph, source.variables)
     correcting = sample is not None and resamples != 0
-    last = _last_order(source, max_order, graph, correcting)
+    choice = Choice(group_sizes, groups_per_size, group_columns)
+    last = None if choice else _last_order(source, max_order, graph, correcting)
     parts = dict(conditions(source)) if isinstance(source, Sample) else {}
 
-    threaded = correcting and math.prod(source.shape) in _THREADED_CELLS
+    threaded = correcting and last and math.prod(source.shape) in _THREADED_CELLS
     with own_threads(executor, None if threaded else 1) as workers:
         effort = Effort(resamples, rng, workers, deadline)
         control = shuffled(sample, effort.rng) if sample and shuffle else None
         every = max_order is not None or not correcting
+        analyse = _whole if last else _by_groups(source, choice, graph, effort)
+        last = last or max_order or _GROUP_ORDERS
         request = Request(
             last, every, graph, groups, held_out, share, tolerance, unit, effort, progress
         )
-        result = Climb(source, request).spectrum()
+        result = analyse(source, request)
         if not parts and not control:
             return result
-        split = {name: Climb(part, request).spectrum() for name, part in parts.items()}
-        plain = replace(request, groups=0, held_out=False)
-        mixed = Climb(control, plain).spectrum() if control else None
+        split = {name: analyse(part, request) for name, part in parts.items()}
+        mixed = analyse(control, replace(request, groups=0, held_out=False)) if control else None
     gaps = [
         gap for a, b in combinations(split, 2) for gap in differences((b, a), split[b], split[a])
     ]
@@ -106,7 +120,36 @@ def spectrum(
     return replace(result, conditions=split, control=mixed, differences=tuple(gaps))
 
 
+def _whole(source: Any, request: Request) -> Spectrum:
+    return Climb(source, request).spectrum()
+
+
+def _by_groups(
+    source: Sample | Distribution, choice: Choice, graph: Graph | None, effort: Effort
+) -> Callable[[Any, Request], Spectrum]:
+    """The analysis of one choice of groups, for the table and for each of its conditions."""
+    from plexity.spectra.wide.analysis import wide_spectrum
+
+    if isinstance(source, Distribution):
+        raise InputError("Groups are drawn from a table; give a Distribution no group options.")
+    groups = choice.groups(source, graph, effort.rng)
+    drawn: Any = "listed" if choice.listed else "random" if graph is None else "neighbours"
+    return lambda sample, request: wide_spectrum(sample, request, groups, drawn)
+
+
 def _last_order(
+    source: Sample | Distribution, max_order: int | None, graph: Graph | None, correcting: bool
+) -> int | None:
+    """The last order that may be listed for the whole table; None if it is too wide for any."""
+    if isinstance(source, Distribution) or math.prod(source.shape) <= MOST_CELLS:
+        return _with_room(source, max_order, graph, correcting)
+    try:
+        return _with_room(source, max_order, graph, correcting) if max_order else None
+    except InputError:
+        return None
+
+
+def _with_room(
     source: Sample | Distribution, max_order: int | None, graph: Graph | None, correcting: bool
 ) -> int:
     """The last order that may be listed, once it is known that the fits have room."""

@@ -26,6 +26,7 @@ from plexity.spectra.ladder import Rung
 from plexity.spectra.noise import Noise, Resampler, fit_precision, occupancy, probabilities
 
 LEVEL = 0.05
+LEAST_RESAMPLES = 8
 
 # See benchmarks/limits.py. The first is caution; past the second, intervals stop covering.
 ROWS_PER_PARAMETER = 1.0

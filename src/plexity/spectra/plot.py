@@ -1,7 +1,7 @@
 """Plots of spectra."""
 
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,12 +10,45 @@ from plexity.display.figures import BLUE, GREY, PALETTE, RED, axes, literal
 from plexity.display.text import percent
 from plexity.spectra.result import Spectrum
 
+if TYPE_CHECKING:
+    from plexity.spectra.wide.result import WideSpectrum
+
+
+def plot_sizes(spectrum: "WideSpectrum", ax: Axes | None) -> Axes:
+    """Each order's mean against the size of the groups, with each group as a dot."""
+    ax = axes(ax)
+    numbers = sorted({order.order for size in spectrum.sizes for order in size.orders})
+    width = spectrum.sizes[-1].size - spectrum.sizes[0].size or 1
+    for number, colour in zip(numbers, cycle(PALETTE), strict=False):
+        shift, means, models = 0.015 * width * (number - 3), [], []
+        for size in spectrum.sizes:
+            for order in (order for order in size.orders if order.order == number):
+                each = [o for group in size.groups for o in group.orders if o.order == number]
+                values = [o.information if spectrum.sampling else o.plug_in for o in each]
+                dots = np.array(values, dtype=float)
+                ax.scatter(0 * dots + size.size + shift, dots, 8, colour, alpha=0.35, linewidths=0)
+                means.append((size.size + shift, order.information.mean))
+                if order.pairwise_model:
+                    models.append((size.size + shift, order.pairwise_model.mean))
+        ax.plot(*np.transpose(means), "o-", color=colour, label=f"order {number}")
+        if models:
+            ax.plot(*np.transpose(models), "x--", color=colour, label="in the pairwise model")
+    largest = [abs(o.information.mean) for size in spectrum.sizes for o in size.orders]
+    ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(max(largest, default=0) / 100 or 1)))
+    ax.axhline(0, color="black", linewidth=0.8)
+    ax.set_xticks([size.size for size in spectrum.sizes])
+    kind = ", plug-in" * (spectrum.samples is not None and not spectrum.sampling)
+    ax.set(xlabel="columns in a group", ylabel=f"connected information{kind} ({spectrum.unit})")
+    if numbers:
+        ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    return ax
+
 
 def plot_spectrum(spectrum: Spectrum, ax: Axes | None) -> Axes:
     ax = axes(ax)
     parts = {"all rows": spectrum, **{literal(n): s for n, s in spectrum.conditions.items()}}
     if spectrum.control:
-        parts["trials shuffled"] = spectrum.control
+        parts[spectrum.control_is] = spectrum.control
     names = [str(order) for order in range(2, max(len(s.orders) for s in parts.values()) + 2)]
     if len(parts) > 1:
         step = 0.7 / len(parts)

@@ -1,7 +1,8 @@
 """A spectrum in words, for a newcomer: what was read, the table, and what it means."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
+from typing import Any
 
 from plexity.core.errors import option
 from plexity.display.text import Grid, Report, amount, bound, chance, counted, percent, span
@@ -11,24 +12,25 @@ from plexity.spectra.result import Order, Spectrum
 
 _GROUPS = {2: "pairs", 3: "triplets"}
 _BAR = 20
+_CONTROLS = {
+    "trials shuffled": "With trials shuffled, which leaves only shared drive:",
+    "pairwise model": "In the pairwise model of the whole table:",
+}
 
 
 def report(spectrum: Spectrum) -> Report:
-    parts: list[str | Grid] = [
-        *what_was_read(spectrum.variables, spectrum.levels, spectrum.samples, spectrum.reading),
-        *_body(spectrum),
-        *_groups(spectrum),
-        *_held_out(spectrum),
-    ]
+    read = what_was_read(spectrum.variables, spectrum.levels, spectrum.samples, spectrum.reading)
+    return [*read, *with_comparisons(spectrum, _body)]
+
+
+def with_comparisons(spectrum: Spectrum, body: Callable[[Any], Report]) -> Report:
+    """The `body` of a spectrum, then those of its conditions and its control."""
+    parts = list(body(spectrum))
     for name, condition in spectrum.conditions.items():
         size = "" if condition.samples is None else f", {counted(condition.samples, 'observation')}"
-        parts += ["", f"Condition {name}{size}:", *_body(condition), *_groups(condition)]
+        parts += ["", f"Condition {name}{size}:", *body(condition)]
     if spectrum.control:
-        parts += [
-            "",
-            "With trials shuffled, which leaves only shared drive:",
-            *_body(spectrum.control),
-        ]
+        parts += ["", _CONTROLS[spectrum.control_is], *body(spectrum.control)]
     return [*parts, *_differences(spectrum)]
 
 
@@ -41,7 +43,14 @@ def _body(spectrum: Spectrum) -> Report:
         table, meaning = _corrected_table(spectrum), _corrected_meaning(spectrum)
     else:
         table, meaning = plain_table(spectrum), _plain_meaning(spectrum)
-    return [*how_sampled(spectrum.sampling), table, *meaning, *precision(spectrum)]
+    return [
+        *how_sampled(spectrum.sampling),
+        table,
+        *meaning,
+        *precision(spectrum),
+        *_groups(spectrum),
+        *_held_out(spectrum),
+    ]
 
 
 def plain_table(spectrum: Spectrum) -> Grid:

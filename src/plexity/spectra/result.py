@@ -85,7 +85,7 @@ class Spectrum(Result):
     variables: tuple[str, ...]
     levels: tuple[tuple[Level, ...], ...]
     samples: int | None
-    scope: str = "whole"
+    scope: Literal["whole", "groups"] = "whole"
     subsets: Literal["all", "connected", "adjacent"]
     multi_information: float | None
     multi_information_interval: Interval | None = None
@@ -103,7 +103,7 @@ class Spectrum(Result):
     held_out: tuple[HeldOut, ...] = ()
     conditions: dict[str, "Spectrum"] = field(default_factory=dict)
     control: "Spectrum | None" = None
-    """The spectrum with the trials shuffled."""
+    control_is: Literal["trials shuffled", "pairwise model"] = "trials shuffled"
     differences: tuple[Difference, ...] = ()
 
     @property

@@ -1,0 +1,1 @@
+"""Models of binary tables that have too many patterns to hold, fitted by Monte Carlo."""
