@@ -83,7 +83,7 @@ def test_a_density_is_met_and_a_uniform_state_fits_back(interaction, density):
     state = equilibrium(interaction=interaction, density=density)
     assert state.variables.x1 == pytest.approx(density)
     if state.phase == "uniform":
-        found = matching(np.array([density]), np.array([state.variables.y2]))
+        found = matching(np.array([state.variables]))
         assert np.hstack([own[0] for own in found]) == pytest.approx(
             [state.activation, interaction, *state.variables], abs=1e-7
         )
@@ -173,6 +173,14 @@ def test_a_look_alike_of_stretched_rings():
     check_look_alike(np.abs(field) < 0.03, (256, 256))
 
 
+def test_a_look_alike_keeps_a_rare_state_rare_and_owns_up_to_a_poor_likeness():
+    field = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((400, 400)), 2)
+    found = generate(192, like=field > np.quantile(field, 0.99))
+    assert found.variables.x1 == pytest.approx(0.01, rel=0.02)
+    assert "poor" not in repr(found)
+    assert "poor" in repr(generate(32, like=np.tri(64)))
+
+
 @pytest.mark.parametrize("name", ["gravel.png", "augusta_forest.png"])
 def test_look_alikes_of_the_public_images_are_no_copies(name, shared):
     with Image.open(shared / "data/images" / name) as image:
@@ -190,9 +198,12 @@ def test_what_cannot_be_generated_is_refused():
         {"like": np.eye(9), "interaction": 1},
         {"interaction": 0.6, "density": 0.4},
         {"interaction": np.nan},
+        {"like": np.pad(np.zeros((8, 4096)), [(0, 0), (9, 9)], constant_values=1)},
     ):
         with pytest.raises(InputError):
             generate(16, **options)
+    with pytest.raises(InputError, match="whole"):
+        generate(16.5, interaction=0.1)
     with pytest.raises(InputError, match="no room"):
         generate(10**6, interaction=0.1)
     with pytest.raises(ConvergenceError, match="in time"):

@@ -14,6 +14,7 @@ from plexity.patterns import (
     correlation,
     equilibrium,
     generate,
+    local,
     local_map,
     measure,
     phase_map,
@@ -21,6 +22,7 @@ from plexity.patterns import (
     trajectory,
     two_point,
 )
+from plexity.patterns.picture import picture
 from tests.patterns import plain
 
 GEOMETRIES = pytest.mark.parametrize(
@@ -152,6 +154,29 @@ def test_a_perfect_checkerboard_has_no_finite_fit():
     assert "No finite" in repr(found)
 
 
+def test_lone_cells_have_no_fit_though_open_edges_imply_one():
+    image = np.zeros((40, 40))
+    image[::4, ::4] = 1
+    found = measure(image)
+    assert found.fit is None
+    assert np.isnan(local_map(image).interaction).all()
+    found.plot(kind="scales").figure.canvas.draw()
+    plt.close("all")
+
+
+def test_a_sample_of_tiles_finds_the_data(monkeypatch):
+    monkeypatch.setattr(correlation, "_TILE", 64)
+    image = np.full((640, 640), np.nan)
+    image[64:128, 64:128] = part = random_image((64, 64))
+    found = correlation.correlation_of(picture(image), 8, "square", wrap=False, most_tiles=4)
+    assert found.length == pytest.approx(two_point(part).length)
+
+
+def test_the_default_step_keeps_within_the_limit(monkeypatch):
+    monkeypatch.setattr(local, "_MOST_WINDOWS", 50)
+    assert local_map(random_image((20, 400))).density.size == 49
+
+
 def test_local_windows_and_frames_are_measured_as_images():
     halves = [generate(96, interaction=own).image for own in (0.1, 0.3)]
     found = local_map(np.hstack(halves), window=96, step=48)
@@ -174,6 +199,8 @@ def test_local_windows_and_frames_are_measured_as_images():
         (np.eye(9), {"mask": np.eye(3)}, "shape"),
         (np.eye(9), {"lattice": "staggered", "wrap": True}, "even"),
         (np.eye(9), {"classes": [7]}, "No pixel"),
+        (np.eye(9), {"classes": "41,42"}, "numbers"),
+        (np.eye(9), {"threshold": "otsu"}, "a number"),
         (np.eye(9), {"pixel_size": 0}, "positive"),
         (np.broadcast_to(True, (10**5, 10**5)), {}, "at most"),
     ],

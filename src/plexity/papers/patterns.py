@@ -60,7 +60,8 @@ def reproduce(folder: Folder, cells: int | None = None) -> Iterator[Claim]:
             found = measure(starts[name], **_GRID)
             hs = [found.h_readings[key] or math.nan for key in _NAMES]
             ax.plot(hs, _three(found.variables), mark, color="black", label=name)
-            yield from _readings(name, starts[name], hs, given=folder.data is not None)
+            if folder.data:
+                yield from _readings(name, starts[name], hs)
         ax.legend(frameon=False)
     for h, printed in _ANALYTIC.items():
         ours = _three(analytic(h))
@@ -96,23 +97,16 @@ def _starts(folder: Folder) -> dict[str, Flags]:
     return {"rich club": club, "scale free": heights > np.median(heights)}
 
 
-def _readings(name: str, image: Flags, hs: list[float], *, given: bool) -> Iterator[Claim]:
-    if given:
-        printed, h = _STARTS[name]
-        half, whole = (
-            _three(measure(image, **_GRID, triplets=kind).variables)
-            for kind in ("horizontal", "all")
-        )
-        ours = f"{_text(half)} from horizontal triplets, {_text(whole)} from all"
-        same = (np.allclose(own, printed, atol=1e-4) for own in (whole, half))
-        yield Claim(f"The {name} pattern's variables", _text(printed), ours, verdict(*same))
-        gap = min(abs(own - h) for own in hs)
-        yield Claim(
-            f"The {name} pattern's h",
-            f"{h}",
-            ", ".join(f"{own:.2f}" for own in hs),
-            verdict(gap < 0.03, gap < 0.1),
-        )
+def _readings(name: str, image: Flags, hs: list[float]) -> Iterator[Claim]:
+    printed, h = _STARTS[name]
+    half, whole = (
+        _three(measure(image, **_GRID, triplets=kind).variables) for kind in ("horizontal", "all")
+    )
+    ours = f"{_text(half)} from horizontal triplets, {_text(whole)} from all"
+    same = (np.allclose(own, printed, atol=1e-4) for own in (whole, half))
+    yield Claim(f"The {name} pattern's variables", _text(printed), ours, verdict(*same))
+    gap, ours = min(abs(own - h) for own in hs), ", ".join(f"{own:.2f}" for own in hs)
+    yield Claim(f"The {name} pattern's h", f"{h}", ours, verdict(gap < 0.03, gap < 0.1))
 
 
 def _trials(folder: Folder, starts: dict[str, Flags]) -> Iterator[Claim]:
@@ -230,7 +224,7 @@ def _text(values: Any) -> str:
 
 
 def _show(ax: Axes, image: Flags, title: str) -> None:
-    measure(image, **_GRID).plot(ax).set(xticks=[], yticks=[])
+    measure(image, **_GRID).plot(ax).set(xticks=[], yticks=[], xlabel="", ylabel="")
     ax.set_title(title, size=9)
 
 

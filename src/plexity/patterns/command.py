@@ -27,6 +27,7 @@ Lattice = Annotated[Literal["square", "staggered"], Option(help="Staggered is th
 Wrap = Annotated[bool, Option("--wrap", help="Join opposite edges.")]
 Table = Annotated[Path | None, named("FILE.csv", "Write the result as a table.")]
 Activation = Annotated[float | None, named("E0", "Above 0, it makes state A rarer [default: 0].")]
+Interaction = Annotated[float | None, named("E1", "Above 0, it puts like beside like.")]
 Density = Annotated[float | None, named("SHARE", "Of state A, instead of an activation.")]
 
 
@@ -39,31 +40,37 @@ class Reading:
             float | None, named("LEVEL", "Above it is A [default: Otsu's].")
         ] = None,
         classes: Annotated[Text, named("41,42", "The values of a raster that are A.")] = None,
-        no_data: Annotated[float | None, named("VALUE", "That stands for no data.")] = None,
+        no_data: Annotated[float | None, named("VALUE", "A value that stands for no data.")] = None,
         mask: Annotated[Path | None, named("IMAGE", "White where there is no data.")] = None,
         crop: Annotated[Text, named("LEFT,TOP,WIDTH,HEIGHT", "The part to use, in pixels.")] = None,
-        pixel_size: Annotated[float, Option(metavar="LENGTH", help="In any unit.")] = 1.0,
-        header: Annotated[bool | None, Option(help="Whether a text grid has one.")] = None,
+        pixel_size: Annotated[float | None, named("LENGTH", "A pixel's side, in any unit.")] = None,
     ) -> None:
-        self._header, self._mask = header, mask
-        self.options: dict[str, Any] = {
+        given = {
             "threshold": threshold,
             "classes": _numbers(classes, float, "The classes are numbers such as 41,42"),
             "no_data": no_data,
-            "crop": _numbers(crop, int, "A crop is four whole numbers such as 0,0,800,600"),
+            "mask": mask,
+            "crop": _numbers(crop, int, "A crop is four whole numbers such as 0,0,800,600", 4),
             "pixel_size": pixel_size,
         }
+        self.options: dict[str, Any] = {k: own for k, own in given.items() if own is not None}
 
     def frames(self, path: Path, *outputs: Path | None) -> dict[str, Callable[[], Any]]:
-        from plexity.core.storage import check_output
-        from plexity.files.images import frames
+        """The loaders of the frames. This also loads the mask, and guards both from `outputs`."""
+        import numpy as np
 
+        from plexity.core.storage import check_output
+        from plexity.files.images import Colours, frames, sources
+
+        mask = self.options.get("mask")
         for output in filter(None, outputs):
-            check_output(output, [path, *filter(None, [self._mask]), *path.glob("*.[!c]*")])
-        if self._mask:
-            hidden = _single(frames(self._mask))
+            check_output(output, sources(path) + (sources(mask) if mask else []))
+        if mask:
+            hidden = np.nan_to_num(np.ma.filled(_single(frames(mask)), 0))
             self.options["mask"] = hidden > hidden.max() / 2
-        return frames(path, classes=self.options["classes"] is not None, header=self._header)
+        colours: Colours = "greys" if "threshold" in self.options else "unsure"
+        colours = "classes" if "classes" in self.options else colours
+        return frames(path, colours=colours)
 
 
 @with_options(reading=Reading)
@@ -86,18 +93,14 @@ def measure(
     _check(plot, out)
     frames = reading.frames(file, plot, out)
     options: dict[str, Any] = {"lattice": lattice, "wrap": wrap, "unit": unit, **reading.options}
-    if several := file.is_dir() or len(frames) > 1:
+    if file.is_dir() or len(frames) > 1:
         show(table := local.trajectory(frames, **options), as_json=as_json, plot=plot)
     else:
         result = measurement.measure(_single(frames), **options)
-        show(
-            result,
-            as_json=as_json,
-            plot=plot,
-            kinds=["pattern", "triplets", "correlation", "scales"],
-        )
-    if out:
-        _write(table if several else local.trajectory(frames, **options), out)
+        kinds = ["pattern", "triplets", "correlation", "scales"]
+        show(result, as_json=as_json, plot=plot, kinds=kinds)
+        table = local.Trajectory(unit, (local.row_of(file.name, result),))
+    _write(table, out)
 
 
 @with_options(reading=Reading)
@@ -151,7 +154,7 @@ def topography(
 
 
 def equilibrium(
-    interaction: Annotated[float, named("E1", "Above 0, it puts like beside like.")],
+    interaction: Interaction,
     activation: Activation = None,
     density: Density = None,
     unit: Unit = "bits",
@@ -160,13 +163,16 @@ def equilibrium(
     """The variables of least free energy."""
     from plexity.patterns import phases
 
-    show(phases.equilibrium(activation, interaction, density=density, unit=unit), as_json=as_json)
+    show(
+        phases.equilibrium(activation, interaction or 0, density=density, unit=unit),
+        as_json=as_json,
+    )
 
 
 def phases(
-    activations: Annotated[str, Option(metavar="FROM,TO")] = "-4,4",
-    interactions: Annotated[str, Option(metavar="FROM,TO")] = "-1,1",
-    points: Annotated[int, Option(metavar="N", min=2, max=1000, help="Along each axis.")] = 101,
+    activations: Annotated[str, Option(metavar="FROM,TO", help="The range across.")] = "-4,4",
+    interactions: Annotated[str, Option(metavar="FROM,TO", help="The range up.")] = "-1,1",
+    points: Annotated[int, Option(metavar="N", min=2, max=1000, help="On each axis.")] = 101,
     out: Table = None,
     unit: Unit = "bits",
     as_json: AsJson = False,
@@ -191,10 +197,10 @@ def phases(
 def generate(
     reading: Reading,
     out: Annotated[Path, named("FILE.png", "Or .tif, .npy or .txt. White is state A.")],
-    size: Annotated[str, Option(metavar="WIDTHxHEIGHT")] = "256x256",
+    size: Annotated[str, Option(metavar="WIDTHxHEIGHT", help="In pixels.")] = "256x256",
     like: Annotated[Path | None, named("IMAGE", "Match this image's statistics.")] = None,
     activation: Activation = None,
-    interaction: Annotated[float | None, named("E1", "Above 0, it puts like beside like.")] = None,
+    interaction: Interaction = None,
     density: Density = None,
     method: Annotated[Literal["sample", "swaps"], Option(help="Swaps are the paper's.")] = "sample",
     lattice: Lattice = "square",
@@ -210,6 +216,8 @@ def generate(
 
     check_plot(plot)
     check_output(out, suffix=out.suffix.lower() if out.suffix.lower() in WRITTEN else ".png")
+    if plot and plot.resolve() == out.resolve():
+        raise InputError("The plot would replace the pattern; give them different names.")
     sides = _numbers(size, int, "A size is a width and a height such as 256x256")
     with progress_bar() as progress:
         result = generation.generate(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from plexity.core.errors import InputError, check_whole
 from plexity.core.kernels import Flags, Floats, in_threads
-from plexity.core.results import plain_fields
+from plexity.core.results import generator, plain_fields
 from plexity.display.text import Grid, Report, Result
 from plexity.patterns.lattices import Lattice, ring
 from plexity.patterns.picture import Options, Picture, picture
@@ -27,8 +27,6 @@ class Correlation(Result):
 
     distance: Floats
     correlation: Floats
-    probability: Floats
-    """That both cells are A."""
     length: float | None
     """Where the correlation first falls to 1/e; None if that is out of reach."""
 
@@ -65,25 +63,20 @@ def two_point(
 def correlation_of(
     source: Picture, reach: int | None, lattice: str, *, wrap: bool, most_tiles: int | None = None
 ) -> Correlation:
-    """`most_tiles` limits the work on a huge picture to an even sample of it."""
+    """`most_tiles` limits the work on a huge picture to a fixed sample of it."""
     ring(lattice, source.shape[0], wrap=wrap)
     reach = min(_REACH, min(source.shape) // 2) if reach is None else reach
     if reach > min(_MOST_REACH, max(source.shape)):
         raise InputError(f"The reach can be at most {min(_MOST_REACH, max(source.shape))} cells.")
-    some = int(np.bitwise_count(source.active).sum())
-    density = some / (
-        math.prod(source.shape)
-        if source.known is None
-        else int(np.bitwise_count(source.known).sum())
-    )
+    density = source.density
     # On the staggered grid, every second column of a grid twice as wide holds a cell.
     spacing = math.sqrt(2) if lattice == "staggered" else 1.0
     margin = math.ceil((reach + 0.5) * spacing) if lattice == "staggered" else reach
     corners = list(product(*(range(0, side, _TILE) for side in source.shape)))
-    corners = [
-        corners[int(at)]
-        for at in np.linspace(0, len(corners) - 1, min(len(corners), most_tiles or len(corners)))
-    ]
+    if most_tiles and len(corners) > most_tiles:
+        corners = [corner for corner in corners if _has_data(source, *corner)]
+        # Even steps through the list could all fall in one column of tiles.
+        corners = [corners[at] for at in generator(None).permutation(len(corners))[:most_tiles]]
 
     def tile(corner: tuple[int, int]) -> Floats:
         active, known, inner = _surroundings(source, corner, margin, wrap, lattice == "staggered")
@@ -93,13 +86,10 @@ def correlation_of(
                 np.maximum(side - np.abs(np.arange(-margin, margin + 1)), 0)
                 for side in known[inner].shape
             )
-            return np.array([products(centred, inner, margin), np.outer(*sides)])
-        return np.array(
-            [
-                products(centred, inner, margin),
-                products(known.astype(np.float32), inner, margin).round(),
-            ]
-        )
+            pairs = np.outer(*sides)
+        else:
+            pairs = _products(known.astype(np.float32), inner, margin).round()
+        return np.array([_products(centred, inner, margin), pairs])
 
     sums, pairs = np.sum(in_threads(tile, corners), axis=0)
     rings = np.rint(np.hypot(*(np.indices(sums.shape) - margin)) / spacing).astype(int).ravel()
@@ -109,15 +99,15 @@ def correlation_of(
     if (fallen := np.flatnonzero(correlation < 1 / math.e)).size:
         before, after = correlation[fallen[0] - 1 : fallen[0] + 1]
         length = float(fallen[0] - (1 / math.e - after) / (before - after)) * source.pixel_size
-    return Correlation(
-        np.arange(reach + 1, dtype=np.float64) * source.pixel_size,
-        correlation,
-        covariance + density**2,
-        length,
-    )
+    return Correlation(np.arange(reach + 1.0) * source.pixel_size, correlation, length)
 
 
-def products(values: NDArray[np.float32], inner: tuple[slice, slice], margin: int) -> Floats:
+def _has_data(source: Picture, top: int, left: int) -> bool:
+    words = slice(left // 64, -(-(left + _TILE) // 64))
+    return source.known is None or bool(source.known[top : top + _TILE, words].any())
+
+
+def _products(values: NDArray[np.float32], inner: tuple[slice, slice], margin: int) -> Floats:
     """The sum, over the `inner` cells, of each one's value times that at each offset from it."""
     from scipy import fft
 

@@ -35,7 +35,7 @@ def fit_counts(bands: Integers, scale: float, merged: int = 1) -> Fit | None:
         bands, range(0, len(bands), max(1, min(merged, len(bands) // _LEAST_BANDS)))
     )
     values = shares(np.vstack([total, total - groups]).astype(np.float64))
-    activations, interactions, states = matching(values[:, 0], values[:, 3])
+    activations, interactions, states = matching(values)
     activation, interaction = float(activations[0]), float(interactions[0])
     if not math.isfinite(activation + interaction):
         return None

@@ -13,13 +13,12 @@ from plexity.core.kernels import Flags
 from plexity.core.limits import Deadline, Progress, fits_in_memory
 from plexity.core.results import Seed, generator, plain
 from plexity.display.text import Report, Result
-from plexity.patterns.counting import counts
 from plexity.patterns.lattices import Lattice
 from plexity.patterns.measurement import Measurement
 from plexity.patterns.phases import check_parameters, equilibrium
-from plexity.patterns.picture import Options, Picture, packed, picture
+from plexity.patterns.picture import Options, Picture, picture
 from plexity.patterns.swaps import descend
-from plexity.patterns.variables import Variables, shares
+from plexity.patterns.variables import Variables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,13 +43,15 @@ class Pattern(Result):
     """The source's variables, or those of the equilibrium."""
     correlation_misfit: float | None = None
     """Of a look-alike: the greatest, at any offset out to 32 pixels."""
+    state_a: str | None = None
+    """Of a look-alike: which of the source's pixels were A."""
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Flags:
         return np.array(self.image, dtype=dtype, copy=copy)
 
     @cached_property
     def measurement(self) -> Measurement:
-        return Measurement(_whole(self.image), self.lattice, self.wrap)
+        return Measurement(Picture.of(self.image), self.lattice, self.wrap)
 
     @property
     def variables(self) -> Variables:
@@ -62,16 +63,9 @@ class Pattern(Result):
         return float(np.abs(np.subtract(self.variables, self.aim))[8:].max())
 
     def to_dict(self) -> dict[str, Any]:
-        names = (
-            "method",
-            "lattice",
-            "wrap",
-            "variables",
-            "aim",
-            "triplet_misfit",
-            "correlation_misfit",
-        )
-        fields = {name: plain(getattr(self, name)) for name in names}
+        names = ("method", "lattice", "wrap", "state_a", "variables", "aim")
+        misfits = ("triplet_misfit", "correlation_misfit")
+        fields = {name: plain(getattr(self, name)) for name in (*names, *misfits)}
         return {"format": "plexity.generated/1", "shape": list(self.image.shape), **fields}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -104,10 +98,7 @@ def generate(
     """
     shape, draws = _shape(size), generator(rng)
     if like is not None:
-        if (activation, interaction, density, method, lattice) != (
-            None,
-            None,
-            None,
+        if {activation, interaction, density} != {None} or (method, lattice) != (
             "sample",
             "square",
         ):
@@ -116,6 +107,11 @@ def generate(
     if interaction is None:
         raise InputError(
             f"Give an image to look like, or parameters such as {option('interaction', 0.25)}."
+        )
+    if options:
+        raise InputError(
+            f"The options for reading an image need one, as in {option('like', 'IMAGE')}; "
+            f"drop {', '.join(options)}."
         )
     if method not in ("sample", "swaps"):
         raise InputError(f"The method must be 'sample' or 'swaps', not {method!r}.")
@@ -151,7 +147,8 @@ def minimise(
     """
     check_parameters(None, interaction)
     source = picture(image)
-    if _shape(source.shape) and source.known is not None:
+    _shape(source.shape)
+    if source.known is not None:
         raise InputError("Swaps need every cell; fill in those without data.")
     cells = source.cells()[0]
     cells = descend(cells, lattice, float(interaction), _trials(cells, trials), generator(rng))
@@ -184,8 +181,8 @@ def perturbation(
         first = _scattered(shape, density, draws)
         first = descend(first, lattice, interaction, _trials(first, trials), draws)
         shaken = first ^ _scattered(shape, flipped, draws)
-        last = descend(shaken, lattice, interaction, trials, draws)
-        own = Measurement(_whole(last), lattice, wrap=True).variables
+        last = descend(shaken, lattice, interaction, _trials(shaken, trials), draws)
+        own = Measurement(Picture.of(last), lattice, wrap=True).variables
         energies = own.entropy(), own.enthalpy(0, interaction), own.free_energy(0, interaction)
         rows.append([*own, *energies, np.sum(last != shaken), np.sum(last != first)])
     names = (
@@ -206,23 +203,23 @@ def _like(
 
     if min(source.shape) < _LEAST_SIDE:
         raise InputError(f"An image to look like needs sides of at least {_LEAST_SIDE} pixels.")
-    active, known = source.cells(
-        *(
-            slice(max(0, side - _SOURCE_SIDE) // 2, (side + _SOURCE_SIDE) // 2)
-            for side in source.shape
-        )
-    )
-    aim = Variables.of(shares(counts(source, "square", wrap=False).sum(axis=0).astype(np.float64)))
+    middle = (slice(max(0, n - _SOURCE_SIDE) // 2, (n + _SOURCE_SIDE) // 2) for n in source.shape)
+    active, known = source.cells(*middle)
+    aim = Measurement(Picture.of(active, known)).variables if known.any() else None
+    if aim is None or not aim.y2:
+        raise InputError("The middle of the image has no pattern; crop it to a part that has.")
     cells, misfit = look_alike(active, known, shape, rng, progress)
-    return Pattern(cells, "look-alike", "square", False, aim, misfit)
+    return Pattern(cells, "look-alike", "square", False, aim, misfit, source.state_a)
 
 
 def _shape(size: Any) -> tuple[int, int]:
-    sides = [size] * 2 if isinstance(size, Integral) else list(size)
+    sides = list(size) if np.ndim(size) else [size] * 2
     if len(sides) != 2 or not all(
         isinstance(side, Integral) and int(side) >= _LEAST_SIDE for side in sides
     ):
-        raise InputError(f"A pattern needs two sides of at least {_LEAST_SIDE} cells, not {size}.")
+        raise InputError(
+            f"A pattern needs two whole sides of at least {_LEAST_SIDE} cells, not {size}."
+        )
     rows, columns = map(int, sides)
     if rows * columns > _MOST_CELLS or not fits_in_memory(_BYTES * rows * columns):
         raise InputError(f"A pattern of {rows * columns:,} cells has no room; make it smaller.")
@@ -237,7 +234,3 @@ def _trials(cells: Flags, trials: int | None) -> int:
 def _scattered(shape: tuple[int, int], density: float, rng: np.random.Generator) -> Flags:
     size = math.prod(shape)
     return np.reshape(rng.permutation(size) < round(density * size), shape)
-
-
-def _whole(cells: Flags) -> Picture:
-    return Picture(cells.shape[:2], packed(cells), None, "true, or white", None, 1.0)

@@ -1,5 +1,6 @@
 """Parameters that vary: across an image, and through a stack of frames."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
@@ -13,8 +14,8 @@ from plexity.core.results import plain, plain_fields
 from plexity.display.text import Report, Result
 from plexity.patterns.counting import counts
 from plexity.patterns.lattices import Lattice, ring
-from plexity.patterns.measurement import measure
-from plexity.patterns.picture import Options, picture
+from plexity.patterns.measurement import Measurement, measure
+from plexity.patterns.picture import Options, Picture, picture
 from plexity.patterns.states import matching
 from plexity.patterns.variables import Variables, entropies, shares
 
@@ -41,6 +42,7 @@ class LocalMap(Result):
     """Each map has a value for each window. It is NaN where that is over half hidden, and the
     parameters also where it lacks some kind of bond."""
 
+    state_a: str
     window: int
     unit: str
     x: Floats
@@ -64,9 +66,10 @@ class LocalMap(Result):
         return DataFrame({name: own.ravel() for name, own in columns.items()})
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "interaction") -> "Axes":
+        """The "density", "boundary_share", "entropy", "activation" or "interaction"."""
         from plexity.patterns.plot import plot_map
 
-        return plot_map(self, ax, kind)
+        return plot_map(self, ax, kind, _MAPS)
 
     def report(self) -> Report:
         from plexity.patterns.report import report_map
@@ -117,27 +120,33 @@ def local_map(
     check_whole("The window", window, 4)
     check_whole("The step", step, 1)
     window = window or min(max(min(source.shape) // 8, 16), *source.shape)
-    step = step or max(window // 4, 1)
+    if window > min(source.shape):
+        raise InputError(f"The window must fit in the image; give {min(source.shape)} or less.")
+    if step is None:
+        step = max(window // 4, 1)
+        while math.prod((side - window) // step + 1 for side in source.shape) > _MOST_WINDOWS:
+            step *= 2
     step += step % 2 * (lattice == "staggered")  # Or odd rows would turn even.
     tops, lefts = (np.arange(0, side - window + 1, step) for side in source.shape)
-    if not 0 < tops.size * lefts.size <= _MOST_WINDOWS:
+    if tops.size * lefts.size > _MOST_WINDOWS:
         raise InputError(
-            f"The window must fit in the image's {min(source.shape)} pixels, at {_MOST_WINDOWS:,} "
-            f"places at most; choose another, or a longer step as in {option('step', 4 * step)}."
+            f"A map has {_MOST_WINDOWS:,} windows at most; take a longer step, as in "
+            f"{option('step', 4 * step)}."
         )
     found = np.zeros((tops.size * lefts.size, 14))
     for at, (top, left) in enumerate((top, left) for top in tops for left in lefts):
-        part = source.holding(*source.cells(slice(top, top + window), slice(left, left + window)))
+        part = Picture.of(*source.cells(slice(top, top + window), slice(left, left + window)))
         found[at] = counts(part, lattice, wrap=False).sum(axis=0)
     values = shares(found * (found[:, :2].sum(axis=1, keepdims=True) >= window**2 / 2))
     maps = (
         values[:, 0],
         2 * values[:, 3],
         entropies(values) * scale,
-        *matching(values[:, 0], values[:, 3])[:2],
+        *matching(values)[:2],
     )
     x, y = ((starts + window / 2) * source.pixel_size for starts in (lefts, tops))
-    return LocalMap(int(window), unit, x, y, *(own.reshape(y.size, x.size) for own in maps))
+    grids = (own.reshape(y.size, x.size) for own in maps)
+    return LocalMap(source.state_a, int(window), unit, x, y, *grids)
 
 
 def trajectory(
@@ -156,23 +165,20 @@ def trajectory(
     ring(lattice)
     rows = []
     for name, frame in frames.items() if isinstance(frames, Mapping) else enumerate(frames):
-        row = dict.fromkeys(("frame", *_MEASURED, *_FITTED, *Variables._fields, "note"))
         try:
-            found = measure(
-                frame() if callable(frame) else frame,
-                lattice=lattice,
-                wrap=wrap,
-                unit=unit,
-                **options,
-            )
+            image = frame() if callable(frame) else frame
+            found = measure(image, lattice=lattice, wrap=wrap, unit=unit, **options)
         except InputError as error:
-            row["note"] = str(error)
+            rows.append(row_of(name, None) | {"note": str(error)})
         else:
-            row |= {key: getattr(found, key) for key in _MEASURED} | found.variables._asdict()
-            row |= {key: getattr(found.fit, key, None) for key in _FITTED}
-        rows.append(row | {"frame": name})
+            rows.append(row_of(name, found))
     if all(row["note"] for row in rows):
-        raise InputError(
-            rows[0]["note"] or "" if rows else "There are no frames; give at least one."
-        )
+        raise InputError(rows[0]["note"] if rows else "There are no frames; give at least one.")
     return Trajectory(unit, tuple(rows))
+
+
+def row_of(frame: Any, found: Measurement | None) -> dict[str, Any]:
+    parts = (found, found and found.fit, found and found.variables)
+    names = zip(parts, (_MEASURED, _FITTED, Variables._fields), strict=True)
+    fields = {key: getattr(part, key, None) for part, keys in names for key in keys}
+    return {"frame": frame, **fields, "note": None}

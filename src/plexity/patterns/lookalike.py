@@ -16,6 +16,8 @@ REACH = 48
 _SPACINGS = np.array([1, 2, 4, 7])
 # The weights of the spacings' misfits, and of the correlation's.
 _WEIGHTS, _PULL = np.array([10.0, 1.5, 0.7, 0.5]), 1.5
+# That of the density, which would otherwise drift where one state is rare.
+_HOLD = 300.0
 _DAMPED = 10.0
 _SHAPING, _ROUNDS, _HEAT = 12, 240, 0.5
 
@@ -70,9 +72,8 @@ def look_alike(
     wanted = theirs.correlation(theirs.transform(source))
     distances = np.hypot(*(np.indices(wanted.shape) - reach))
     taper = np.sin(np.pi / 2 * np.clip(4 * (1 - distances / (reach + 1)), 0, 1)) ** 2
-    cells = _shaped(
-        ours, wanted, taper, np.count_nonzero(source) / np.count_nonzero(known), shape, rng
-    )
+    density = np.count_nonzero(source) / np.count_nonzero(known)
+    cells = _shaped(ours, wanted, taper, density, shape, rng)
 
     spacings = _SPACINGS[min(*source.shape, *shape) >= 8 * _SPACINGS]
     codes = np.array([_codes(cells, spacing) for spacing in spacings])
@@ -108,6 +109,8 @@ def look_alike(
             places,
             _HEAT * (1 - late) ** 2 * rng.standard_exponential(places.size),
             budget,
+            float(np.count_nonzero(cells) - density * cells.size),
+            _HOLD / (density * (1 - density) * cells.size + 1),
         )
         if progress:
             progress("matching", late)
@@ -159,8 +162,13 @@ def _flip_some(
     places: Integers,
     allowances: Floats,
     budget: int,
+    surplus: float,
+    hold: float,
 ) -> None:
-    """Flip each pixel whose flip raises the misfit by less than its allowance."""
+    """Flip each pixel whose flip raises the misfit by less than its allowance.
+
+    `surplus` is of pixels in state A, and `hold` the weight of its square.
+    """
     rows, columns = cells.shape
     for trial in range(places.size):
         row, column = divmod(places[trial], columns)
@@ -168,7 +176,9 @@ def _flip_some(
         if codes[0, row, column] % 511 == 0 and trial % 16:
             continue
         for undoing in range(2):
-            rise = pull[row, column] * (1 - 2 * cells[row, column])
+            change = 1 - 2 * cells[row, column]
+            rise = pull[row, column] * change + hold * (1 + 2 * change * surplus)
+            surplus += change
             cells[row, column] = not cells[row, column]
             for level in range(spacings.size):
                 for bit in range(9):

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from plexity.core.kernels import Flags, Integers, in_threads, kernel
+from plexity.core.kernels import Flags, Floats, Integers, in_threads, kernel
+from plexity.core.tasks import cores
 from plexity.patterns.lattices import beside
 
 # Paths are measured from as many cells as this many visits allow, within these limits.
@@ -35,8 +37,9 @@ def paths_through(
     if (count := cells.size) < 3:
         return Paths(None, None, None, None, None)
     starts = rng.choice(cells, min(count, np.clip(_VISITS // count, *_SOURCES)), replace=False)
+    parts = np.array_split(starts, min(cores(), starts.size))
     near, wide = (
-        np.array(in_threads(partial(_distances, cluster, offsets, step, wrap), list(starts)))
+        np.concatenate(in_threads(partial(_distances, cluster, offsets, step, wrap), parts))
         / (count - 1)
         for step in (2, 1)
     )
@@ -63,10 +66,25 @@ def paths_through(
 
 
 @kernel
-def _distances(cluster: Flags, offsets: Integers, step: int, wrap: bool, start: int) -> float:
-    """Their sum from one cell, breadth first, over every `step`th place of the ring."""
-    rows, columns = cluster.shape
+def _distances(
+    cluster: Flags, offsets: Integers, step: int, wrap: bool, starts: Integers
+) -> Floats:
+    """Their sum from each start, over every `step`th place of the ring."""
     waiting, queue = cluster.copy(), np.empty((np.count_nonzero(cluster), 2), dtype=np.int32)
+    totals = np.empty(starts.size)
+    for at in range(starts.size):
+        totals[at] = _spread(waiting, queue, offsets, step, wrap, starts[at])
+        for cell in range(len(queue)):  # A fresh copy would cost the whole image each time.
+            waiting[queue[cell, 0], queue[cell, 1]] = True
+    return totals
+
+
+@kernel
+def _spread(
+    waiting: Flags, queue: NDArray[np.int32], offsets: Integers, step: int, wrap: bool, start: int
+) -> float:
+    """The sum of the distances from one cell, breadth first."""
+    rows, columns = waiting.shape
     queue[0, 0], queue[0, 1] = divmod(start, columns)
     waiting[queue[0, 0], queue[0, 1]] = False
     done, found, depth, total = 0, 1, 0, 0.0

@@ -1,7 +1,7 @@
 """A user's image as two levels and a mask, held at one bit a pixel."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TypedDict, Unpack
 
@@ -18,6 +18,7 @@ Bits = NDArray[np.uint64]
 _STRIP = 1 << 18
 # With more values than this an image is grey; with fewer, they may be classes.
 _MOST_CLASSES = 32
+_TRUE = "true, or white"
 
 
 class Options(TypedDict, total=False):
@@ -43,37 +44,35 @@ class Picture:
     active: Bits
     """False where there is no data."""
     known: Bits | None
-    state_a: str
+    state_a: str = _TRUE
     """In words, which pixels are A."""
-    threshold: float | None
-    pixel_size: float
+    threshold: float | None = None
+    pixel_size: float = 1.0
+
+    @classmethod
+    def of(cls, active: Flags, known: Flags | None = None) -> "Picture":
+        return cls(active.shape[:2], packed(active), None if known is None else packed(known))
+
+    @property
+    def density(self) -> float:
+        """The share of A among the known pixels, or 0 if there are none."""
+        rows, columns = self.shape
+        total = rows * columns if self.known is None else int(np.bitwise_count(self.known).sum())
+        return int(np.bitwise_count(self.active).sum()) / max(total, 1)
 
     def cells(
         self, rows: slice | Integers = slice(None), columns: slice = slice(None)
     ) -> tuple[Flags, Flags]:
         """Whether each pixel of a part is A, and whether it is known."""
         first, last, _ = columns.indices(self.shape[1])
-        words, part = (
-            slice(first // 64, -(-last // 64)),
-            slice(first % 64, first % 64 + last - first),
-        )
+        words = slice(first // 64, -(-last // 64))
 
         def unpacked(bits: Bits) -> Flags:
-            return np.unpackbits(bits[rows, words].view(np.uint8), 1, bitorder="little")[
-                :, part
-            ].view(np.bool_)
+            cells = np.unpackbits(bits[rows, words].view(np.uint8), 1, bitorder="little")
+            return cells[:, first % 64 : first % 64 + last - first].view(np.bool_)
 
         active = unpacked(self.active)
         return active, np.ones_like(active) if self.known is None else unpacked(self.known)
-
-    def holding(self, active: Flags, known: Flags) -> "Picture":
-        """Other pixels, of the same origin."""
-        return replace(
-            self,
-            shape=active.shape[:2],
-            active=packed(active & known),
-            known=None if known.all() else packed(known),
-        )
 
 
 def packed(cells: Flags, out: Bits | None = None) -> Bits:
@@ -89,47 +88,23 @@ def picture(image: Any, **options: Unpack[Options]) -> Picture:
     if not (isinstance(size, Real) and 0 < size < np.inf):
         raise InputError(f"The size of a pixel must be a positive number, not {size}.")
     source = _Source(image, options.get("mask"), options.get("no_data"), options.get("crop"))
-    classes, threshold = options.get("classes"), options.get("threshold")
-    if classes is not None and threshold is not None:
-        raise InputError("Give either classes or a threshold, not both.")
-    is_active: Callable[[NDArray[Any]], Flags]
-    if classes is not None:
-        wanted = np.ravel(classes)
-        is_active, words = (
-            lambda values: np.isin(values, wanted),
-            f"the classes {', '.join(f'{c:g}' for c in wanted)}",
-        )
-    elif source.values.dtype == np.bool_ and threshold is None:
-        is_active, words = lambda values: values, "true, or white"
-    else:
-        level, is_grey = (threshold, True) if threshold is not None else _level(source)
-        is_active, threshold = lambda values: values > level, float(level) if is_grey else None
-        words = f"values above {level:g}" + " (Otsu's threshold)" * (
-            is_grey and options.get("threshold") is None
-        )
-
+    is_active, words, threshold = _rule(source, options.get("classes"), options.get("threshold"))
     rows, columns = source.values.shape
     active = np.zeros((rows, -(-columns // 64)), dtype=np.uint64)
     known = None
     for part, values, hidden in source.strips():
         packed(is_active(values), active[part])
         if hidden is not None and (known is not None or hidden.any()):
-            known = (
-                np.tile(packed(np.ones((1, columns), np.bool_)), (rows, 1))
-                if known is None
-                else known
-            )
+            if known is None:
+                known = np.tile(packed(np.ones((1, columns), np.bool_)), (rows, 1))
             active[part] &= packed(~hidden, known[part])
-    some, total = (
-        int(np.bitwise_count(bits).sum()) if bits is not None else rows * columns
-        for bits in (active, known)
-    )
-    if not 0 < some < total:
+    found = Picture((rows, columns), active, known, words, threshold, float(size))
+    if (density := found.density) in (0, 1):
         raise InputError(
-            f"{'Every' if some else 'No'} pixel is in state A ({words}), so there is no pattern; "
-            "give an image of two levels, or another threshold or classes."
+            f"{'Every' if density else 'No'} pixel with data is in state A ({words}), so there is "
+            "no pattern; give an image of two levels, or another threshold or classes."
         )
-    return Picture((rows, columns), active, known, words, threshold, float(size))
+    return found
 
 
 class _Source:
@@ -155,11 +130,8 @@ class _Source:
         if any(own.shape != values.shape for own in masks):
             raise InputError(f"The mask must have the image's shape, {values.shape}.")
         part = _cropped(crop, values.shape)
-        self.values, self._masks, self._no_data = (
-            values[part],
-            [own[part] for own in masks],
-            no_data,
-        )
+        self.values, self._no_data = values[part], no_data
+        self._masks = [own[part] for own in masks]
         if min(self.values.shape) < 3:
             raise InputError(
                 f"An image of shape {self.values.shape} is too small; give 3 x 3 or more."
@@ -194,6 +166,27 @@ def _cropped(crop: Sequence[int] | None, shape: tuple[int, ...]) -> tuple[slice,
     )
 
 
+def _rule(
+    source: _Source, classes: Any, threshold: float | None
+) -> tuple[Callable[[NDArray[Any]], Flags], str, float | None]:
+    """What tells which values are A; that in words; and the threshold, if one cuts greys."""
+    if classes is not None and threshold is not None:
+        raise InputError("Give either classes or a threshold, not both.")
+    if not isinstance(threshold, Real | None):
+        raise InputError(f"The threshold must be a number, not {threshold!r}; omit it for Otsu's.")
+    if classes is not None:
+        wanted = np.ravel(list(classes) if isinstance(classes, set) else classes)
+        if wanted.dtype.kind not in "biuf":
+            raise InputError(f"The classes must be numbers such as [41, 42], not {classes!r}.")
+        words = f"the classes {', '.join(f'{own:.10g}' for own in wanted)}"
+        return lambda values: np.isin(values, wanted), words, None
+    if source.values.dtype == np.bool_ and threshold is None:
+        return lambda values: values, _TRUE, None
+    level, is_grey = _level(source) if threshold is None else (float(threshold), True)
+    words = f"values above {level:g}" + " (Otsu's threshold)" * (is_grey and threshold is None)
+    return lambda values: values > level, words, level if is_grey else None
+
+
 def _level(source: _Source) -> tuple[float, bool]:
     """The value above which a pixel is A, and whether it had to be chosen among many."""
     ends, between = set[float](), False
@@ -206,7 +199,8 @@ def _level(source: _Source) -> tuple[float, bool]:
             between = bool(np.count_nonzero((values == low) | (values == high)) < values.size)
     if len(ends) < 2:
         raise InputError(
-            "The image has only one colour, so there is no pattern; check the file and the crop."
+            "The image has only one colour where it has data, so there is no pattern; check the "
+            "file, the crop and the mask, and fill in a transparent background."
         )
     if len(ends) == 2 and not between:
         return min(ends), False
@@ -216,9 +210,12 @@ def _level(source: _Source) -> tuple[float, bool]:
         if len(seen) > _MOST_CLASSES:
             return _otsu(source, min(ends), max(ends)), True
     levels = sorted(seen)
+    cut, gaps = _otsu(source, levels[0], levels[-1]), np.diff(levels)
+    if gaps[1:-1].max(initial=0) > 0.75 * gaps.sum():  # Two levels, each blurred as by JPEG.
+        return cut, True
     raise InputError(
         f"The image has the {len(levels)} values {listing(levels)}; say which are state A with "
-        f"{option('classes', levels[-1])} or {option('threshold', levels[len(levels) // 2 - 1])}, "
+        f"{option('classes', levels[-1])} or {option('threshold', float(f'{cut:.6g}'))}, "
         f"or name one as {option('no_data', levels[0])}."
     )
 
@@ -233,9 +230,8 @@ def _otsu(source: _Source, low: float, high: float) -> float:
         places = np.ceil((values.astype(np.float64) - low) / width).astype(np.intp)
         counts += np.bincount(places.ravel().clip(0, bins - 1), minlength=bins)
     below, sums = counts.cumsum(), (counts * np.arange(bins)).cumsum()
-    between = (sums[-1] * below / below[-1] - sums)[:-1] ** 2 / (below * (below[-1] - below))[
-        :-1
-    ].clip(1)
+    spreads = (below * (below[-1] - below)).clip(1)
+    between = ((sums[-1] * below / below[-1] - sums) ** 2 / spreads)[:-1]
     # Across an empty valley every cut is as good, so take its middle.
     best = np.flatnonzero(between == between.max())
     return float(low + width * best[len(best) // 2])

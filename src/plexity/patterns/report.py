@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plexity.core.errors import option
-from plexity.display.text import Grid, Report, counted, measured, percent
+from plexity.display.text import Grid, Report, amount, counted, measured, percent
 from plexity.patterns.phases import CRITICAL_INTERACTION, Equilibrium, PhaseMap
 from plexity.patterns.variables import Variables
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _FAMILIES = {"x": "cells", "y": "nearest pairs", "w": "next-nearest pairs", "z": "triplets"}
 _CLASSES = ("A", "B", *("AA", "AB", "BB") * 2, "AAA", "AAB", "ABA", "BAB", "ABB", "BBB")
+_POOR_TRIPLETS, _POOR_CORRELATION = 0.01, 0.05
 _PHASES = {
     "uniform": "It is uniform.",
     "two-phase": "Two phases coexist here, one rich in A and one poor. Unless a density is given, "
@@ -87,11 +88,17 @@ def report_pattern(result: "Pattern") -> Report:
     rows, columns = result.image.shape
     aim = "source" if result.method == "look-alike" else "equilibrium"
     misfit = result.correlation_misfit
+    poor = misfit is not None and (
+        misfit > _POOR_CORRELATION or result.triplet_misfit > _POOR_TRIPLETS
+    )
     return [
         f"{columns:,} x {rows:,} {result.lattice} cells, by {result.method}.",
+        *([f"State A of the source: {result.state_a}."] if result.state_a else []),
         _table(**{"pattern": result.variables, aim: result.aim}),
         f"Triplets are within {result.triplet_misfit:.2g} of the {aim}'s"
         + ("." if misfit is None else f", and the correlation within {misfit:.2g}."),
+        *["That is a poor likeness: the source and the pattern must each hold many patches."]
+        * poor,
     ]
 
 
@@ -105,36 +112,27 @@ def report_map(result: "LocalMap", names: Sequence[str]) -> Report:
     return [
         f"{result.x.size} x {result.y.size} windows of {result.window} pixels; "
         f"entropy in {result.unit}.",
+        f"State A: {result.state_a}.",
         Grid(["", "5%", "median", "95%", "windows"], rows, [""]),
     ]
 
 
 def report_trajectory(result: "Trajectory") -> Report:
-    names = [
-        "density",
-        "boundary_share",
-        "correlation_length",
-        "activation",
-        "interaction",
-        "threshold",
-    ]
-    names = names[: 5 + any(row["threshold"] is not None for row in result.rows)]
+    columns = {"density": "density", "boundary": "boundary_share", "length": "correlation_length"}
+    columns |= {"activation": "activation", "interaction": "interaction"}
+    if any(row["threshold"] is not None for row in result.rows):
+        columns["threshold"] = "threshold"
     rows = [
         [
             str(row["frame"]),
-            *(_number(row[name]) for name in names),
+            *(_number(row[name]) for name in columns.values()),
             _verdict(row["is_equilibrium"]),
         ]
         for row in result.rows
     ]
-    heads = [
-        "frame",
-        *["density", "boundary", "length", "activation", "interaction", "threshold"][: len(names)],
-        "equilibrium",
-    ]
     unsettled = any(row["is_equilibrium"] is False for row in result.rows)
     return [
-        Grid(heads, rows, ["frame"]),
+        Grid(["frame", *columns, "equilibrium"], rows, ["frame"]),
         *["Out of equilibrium the two parameters mislead: compare the first three columns."]
         * unsettled,
         *(f"{row['frame']}: {row['note']}" for row in result.rows if row["note"]),
@@ -200,7 +198,7 @@ def _table(**columns: Variables) -> Grid:
             _FAMILIES[name[0]] * (name[1] == "1"),
             name,
             cells,
-            *(f"{own[at]:.4f}" for own in columns.values()),
+            *(amount(own[at]) for own in columns.values()),
         ]
         for at, (name, cells) in enumerate(zip(Variables._fields, _CLASSES, strict=True))
     ]
@@ -208,7 +206,7 @@ def _table(**columns: Variables) -> Grid:
 
 
 def _number(value: Any) -> str:
-    return "-" if value is None or not np.isfinite(value) else f"{value:.4f}"
+    return amount(value if value is not None and np.isfinite(value) else None)
 
 
 def _verdict(holds: bool | None) -> str:

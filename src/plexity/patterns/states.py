@@ -126,12 +126,13 @@ def from_triplets(triplets: Floats) -> Floats:
     return np.stack([y1 + y2, y2 + y3, y1, y2, y3, z1 + z3, z2 + z5, z4 + z6, *triplets.T], axis=-1)
 
 
-def matching(density: Floats, unlike: Floats) -> tuple[Floats, Floats, Floats]:
-    """The uniform stationary state with the given x1 and y2: its activation, its interaction and
-    its variables. They are NaN unless 0 < y2 < min(x1, x2)."""
-    y2 = np.where(
-        (unlike > 0) & (unlike < np.minimum(density, 1 - density) * (1 - 1e-12)), unlike, np.nan
-    )
+def matching(variables: Floats) -> tuple[Floats, Floats, Floats]:
+    """The uniform stationary state with the x1 and y2 of each row of variables: its activation,
+    its interaction and its variables. They are NaN where some kind of bond is lacking."""
+    density, unlike = variables[:, 0], variables[:, 3]
+    # At open edges and holes, x1 and y2 can imply a bond that never occurs, or deny one that does.
+    implied = unlike < np.minimum(density, 1 - density) * (1 - 1e-12)
+    y2 = np.where(implied & (variables[:, 2:5] > 0).all(axis=1), unlike, np.nan)
     y1, y3 = density - y2, 1 - density - y2
 
     def triplets(ratio: Floats) -> Floats:
@@ -152,10 +153,10 @@ def matching(density: Floats, unlike: Floats) -> tuple[Floats, Floats, Floats]:
         z1, z2, z3, z4, z5, z6 = triplets(np.exp(middle := (low + high) / 2)).T
         rising = np.log((z1 + z3) * (z4 + z6) / (z2 + z5) ** 2) > 2 * middle
         low, high = np.where(rising, middle, low), np.where(rising, high, middle)
-    variables = from_triplets(triplets(np.exp(low)))
-    x1, x2, y1, y2, y3, w1, _, w3, z1, _, z3, z4, _, z6 = np.log(variables).T
+    states = from_triplets(triplets(np.exp(low)))
+    x1, x2, y1, y2, y3, w1, _, w3, z1, _, z3, z4, _, z6 = np.log(states).T
     return (
         2 * (y1 - y3 - z1 + z6) + w1 - w3 - x1 + x2,
         (2 * y2 + z1 + z6 - y1 - y3 - z3 - z4) / 4,
-        variables,
+        states,
     )

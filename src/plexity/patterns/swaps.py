@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from plexity.core.kernels import Flags, Floats, Integers, kernel
 from plexity.patterns.counting import counts
 from plexity.patterns.lattices import beside, ring
-from plexity.patterns.picture import Picture, packed
+from plexity.patterns.picture import Picture
 from plexity.patterns.variables import DEGENERACY, FAMILY
 
 Rings = NDArray[np.uint8]
@@ -23,14 +23,9 @@ def descend(
     cells: Flags, lattice: str, interaction: float, trials: int, rng: np.random.Generator
 ) -> Flags:
     """The wrapped pattern after so many trial swaps."""
-    offsets, whole = (
-        ring(lattice, len(cells), wrap=True),
-        Picture(cells.shape[:2], packed(cells), None, "", None, 1),
-    )
-    tallies, rings = (
-        counts(whole, lattice, wrap=True).sum(axis=0),
-        np.zeros(cells.shape, dtype=np.uint8),
-    )
+    offsets = ring(lattice, len(cells), wrap=True)
+    tallies = counts(Picture.of(cells), lattice, wrap=True).sum(axis=0)
+    rings = np.zeros(cells.shape, dtype=np.uint8)
     for place in range(8):
         rings |= beside(cells, offsets, place, wrap=True).view(np.uint8) << place
     # The free energy times the cells, less a constant, is a sum of weights n log n and prices n.

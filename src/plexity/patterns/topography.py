@@ -66,9 +66,9 @@ class Topography(Result):
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "sizes") -> "Axes":
         """The "sizes" of the clusters, or the "correlation"."""
-        from plexity.patterns.plot import plot_sizes
+        from plexity.patterns.plot import plot_topography
 
-        return self.correlation.plot(ax) if kind == "correlation" else plot_sizes(self._areas, ax)
+        return plot_topography(self, ax, kind)
 
     def report(self) -> Report:
         from plexity.patterns.report import report_topography
