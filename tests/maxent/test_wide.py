@@ -184,3 +184,9 @@ def test_what_a_wide_model_cannot_do_is_refused():
             fit(data, **options)
     with pytest.raises(ConvergenceError, match="more time"):
         fit(rows[:, :40], time_limit=0).sample(1)
+
+
+def test_chains_that_all_sit_at_one_end_still_run():
+    chains = chains_of(Terms.pairwise(9), np.repeat([-200.0, 0], [9, 36]), np.eye(9))
+    chains.levels = np.zeros(10)
+    assert not chains.record(1000, NEVER).rows.any()

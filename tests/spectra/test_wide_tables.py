@@ -140,9 +140,21 @@ def test_a_cluster_gives_the_same_numbers(run, tmp_path):
     np.save(path := tmp_path / "rows.npy", crowds.tree(26, 1000, np.random.default_rng(0))[0])
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
-        for words in (["--group-sizes", "3..4", "--groups-per-size", 3], ["--columns", "0,1,2"]):
+        for words in (["--group-sizes", "3,10", "--groups-per-size", 3], ["--columns", "0,1,2"]):
             alone = run("spectrum", path, "--json", *words)
             spread = run(
                 "spectrum", path, "--json", *words, "--scheduler", cluster.scheduler_address
             )
             assert (spread.exit_code, spread.stdout) == (0, alone.stdout)
+
+
+@pytest.mark.parametrize("missing", [0.03, 0.3])
+def test_scattered_missing_cells_cost_each_group_only_its_own_rows(missing):
+    rng = np.random.default_rng(0)
+    rows = np.where(rng.random((800, 60)) < missing, np.nan, crowds.tree(60, 800, rng)[0])
+    result = spectrum(rows, resamples=0, groups_per_size=1)
+    assert (result.samples, len(result.sizes)) == (800, 5)
+    assert "complete in it" in " ".join(repr(result).split())
+    for (group,) in (size.groups for size in result.sizes):
+        alone = spectrum(rows[:, list(map(int, group.variables))], resamples=0, max_order=4)
+        assert (group.samples, group.orders) == (alone.samples, alone.orders)

@@ -13,8 +13,9 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     as_completed,
 )
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from plexity.core.errors import InputError
 
@@ -68,6 +69,19 @@ def streamed(
 def cores() -> int:
     """Those that this process may use, which a batch system can limit."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def serial_algebra() -> AbstractContextManager[object]:
+    """One thread for BLAS, as Dask's workers have. Its rounding depends on their number."""
+    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401  It brings a BLAS of its own, which must be loaded to be seen.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextmanager

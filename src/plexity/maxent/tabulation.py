@@ -27,6 +27,10 @@ from plexity.maxent.sample import Codes, Kind, Reading, Sample
 _AMOUNTS: tuple[Kind, ...] = ("counts", "weights", "probabilities")
 
 
+class NoCompleteRowError(InputError):
+    """Every row has a missing cell."""
+
+
 class Options(TypedDict, total=False):
     """How to read a table. Wherever several names or codes are allowed, one will do."""
 
@@ -224,7 +228,7 @@ def _complete_rows(
     kept = ~np.logical_or.reduce(gaps)
     if not (kept if amounts is None else amounts[kept]).any():
         worst = next(iter(costs))
-        raise InputError(
+        raise NoCompleteRowError(
             f"No row is complete, and {worst!r} is missing in {costs[worst]:,} of {len(kept):,}; "
             f"leave it out with {option('exclude', worst)}, or use {option('keep_missing')}."
         )

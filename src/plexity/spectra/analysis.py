@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import combinations, islice
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from numpy.typing import ArrayLike
 
@@ -20,18 +20,19 @@ from plexity.maxent.distribution import Distribution
 from plexity.maxent.graphs import Graph, edges, families
 from plexity.maxent.sample import Sample
 from plexity.maxent.solver import TIME_LIMIT, TOLERANCE, check_tolerance
-from plexity.maxent.tabulation import Options, observed
+from plexity.maxent.tabulation import NoCompleteRowError, Options, observed
 from plexity.spectra.climb import MOST_RESAMPLED, Climb, Request
 from plexity.spectra.comparison import conditions, differences, shuffled
-from plexity.spectra.correction import LEAST_RESAMPLES, Effort
+from plexity.spectra.correction import LARGE, LEAST_RESAMPLES, Effort
 from plexity.spectra.result import Spectrum, check_share
+from plexity.spectra.wide import gaps
 from plexity.spectra.wide.choice import Choice
 
 # A sample with more patterns than this is described by its groups, on every machine.
 MOST_CELLS = 1 << 24
 _GROUP_ORDERS = 4
-# Smaller fits spend their time in the interpreter, and larger ones use every core already.
-_THREADED_CELLS = range(1 << 13, 1 << 21)
+# Smaller fits spend their time in the interpreter.
+_THREADED_CELLS = range(1 << 13, LARGE)
 
 
 def spectrum(
@@ -83,7 +84,8 @@ def spectrum(
     check_whole("The number of groups", groups, 0)
     check_whole("The number of resamples, unless 0,", resamples or None, LEAST_RESAMPLES)
     deadline = Deadline(time_limit)
-    source = observed(data, by, **options)
+    choice = Choice(group_sizes, groups_per_size, group_columns)
+    source, patchy = _source(data, by, options, choice, max_order)
     sample = source if isinstance(source, Sample) and source.size else None
     if not sample and (shuffle or held_out):
         raise InputError("Shuffling and holding out need observations, not exact probabilities.")
@@ -94,8 +96,7 @@ def spectrum(
         )
     graph = None if graph is None else edges(graph, source.variables)
     correcting = sample is not None and resamples != 0
-    choice = Choice(group_sizes, groups_per_size, group_columns)
-    last = None if choice else _last_order(source, max_order, graph, correcting)
+    last = None if choice or patchy else _last_order(source, max_order, graph, correcting)
     parts = dict(conditions(source)) if isinstance(source, Sample) else {}
 
     threaded = correcting and last and math.prod(source.shape) in _THREADED_CELLS
@@ -103,7 +104,7 @@ def spectrum(
         effort = Effort(resamples, rng, workers, deadline)
         control = shuffled(sample, effort.rng) if sample and shuffle else None
         every = max_order is not None or not correcting
-        analyse = _whole if last else _by_groups(source, choice, graph, effort)
+        analyse = _whole if last else _by_groups(source, choice, graph, effort, patchy)
         last = last or max_order or _GROUP_ORDERS
         request = Request(
             last, every, graph, groups, held_out, share, tolerance, unit, effort, progress
@@ -113,11 +114,34 @@ def spectrum(
             return result
         split = {name: analyse(part, request) for name, part in parts.items()}
         mixed = analyse(control, replace(request, groups=0, held_out=False)) if control else None
-    gaps = [
+    changes = [
         gap for a, b in combinations(split, 2) for gap in differences((b, a), split[b], split[a])
     ]
-    gaps += differences(("data", "shuffled"), result, mixed) if mixed else []
-    return replace(result, conditions=split, control=mixed, differences=tuple(gaps))
+    changes += differences(("data", "shuffled"), result, mixed) if mixed else []
+    return replace(result, conditions=split, control=mixed, differences=tuple(changes))
+
+
+def _source(
+    data: Any, by: Key | ArrayLike | None, options: Options, choice: Choice, max_order: int | None
+) -> tuple[Sample | Distribution, bool]:
+    """What to analyse, and whether it keeps its incomplete rows for the sake of its groups."""
+    found: Sample | Distribution | InputError
+    try:
+        found = observed(data, by, **options)
+        reading = found.reading if isinstance(found, Sample) else None
+        if not reading or reading.rows_dropped <= gaps.MOST_DROPPED * reading.rows:
+            return found, False
+    except NoCompleteRowError as error:
+        found = error
+    every = cast(Sample, observed(data, by, **options | {"keep_missing": True}))
+    shown = gaps.answered(every)
+    large = math.prod(shown.shape) > MOST_CELLS
+    wide = choice or (large and not _last_order(shown, max_order, None, correcting=False))
+    if wide and not options.get("keep_missing"):
+        return gaps.with_gaps(every), True
+    if isinstance(found, InputError):
+        raise found
+    return found, False
 
 
 def _whole(source: Any, request: Request) -> Spectrum:
@@ -125,16 +149,16 @@ def _whole(source: Any, request: Request) -> Spectrum:
 
 
 def _by_groups(
-    source: Sample | Distribution, choice: Choice, graph: Graph | None, effort: Effort
+    source: Sample | Distribution, choice: Choice, graph: Graph | None, effort: Effort, patchy: bool
 ) -> Callable[[Any, Request], Spectrum]:
     """The analysis of one choice of groups, for the table and for each of its conditions."""
     from plexity.spectra.wide.analysis import wide_spectrum
 
     if isinstance(source, Distribution):
         raise InputError("Groups are drawn from a table; give a Distribution no group options.")
-    groups = choice.groups(source, graph, effort.rng)
+    groups = choice.groups(gaps.answered(source) if patchy else source, graph, effort.rng)
     drawn: Any = "listed" if choice.listed else "random" if graph is None else "neighbours"
-    return lambda sample, request: wide_spectrum(sample, request, groups, drawn)
+    return lambda sample, request: wide_spectrum(sample, request, groups, drawn, patchy)
 
 
 def _last_order(

@@ -7,6 +7,7 @@ They are drawn instead from a model in which each order is shrunk to its correct
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +16,7 @@ import numpy as np
 from plexity.core.kernels import Flags, Floats
 from plexity.core.limits import Deadline
 from plexity.core.results import Seed, generator
-from plexity.core.tasks import seeded_map
+from plexity.core.tasks import seeded_map, serial_algebra
 from plexity.maxent import costs
 from plexity.maxent.design import Design
 from plexity.maxent.marginals import Family
@@ -27,6 +28,8 @@ from plexity.spectra.noise import Noise, Resampler, fit_precision, occupancy, pr
 
 LEVEL = 0.05
 LEAST_RESAMPLES = 8
+# From so many cells, one fit uses every core by itself.
+LARGE = 1 << 21
 
 # See benchmarks/limits.py. The first is caution; past the second, intervals stop covering.
 ROWS_PER_PARAMETER = 1.0
@@ -123,7 +126,8 @@ class Corrector:
             while True:
                 watch(len(draws), least)
                 count = min(_BATCH, most - len(draws))
-                draws += seeded_map(task, count, self._effort.rng, self._effort.executor)
+                with serial_algebra() if upper.cells < LARGE else nullcontext():
+                    draws += seeded_map(task, count, self._effort.rng, self._effort.executor)
                 noise = Noise(draws, sparsity, size)
                 if len(draws) >= most or (len(draws) >= least and enough(noise)):
                     return noise

@@ -62,9 +62,12 @@ class Resampler:
         if rows > self.size:
             chances = rng.standard_gamma(chances * rows * (self.size - 1) / (rows - self.size))
             chances /= chances.sum()
-        drawn = rng.multinomial(max(rows, self.size), chances).astype(np.float64)
-        drawn /= max(rows, self.size)
-        return drawn
+        rows = max(rows, self.size)
+        if 8 * rows > len(chances):
+            return rng.multinomial(rows, chances) / rows
+        # Where cells far outnumber rows, it is quicker to place each row than to ask each cell.
+        cells = rng.choice(len(chances), rows, p=chances)
+        return np.bincount(cells, minlength=len(chances)) / rows
 
 
 class Noise:
@@ -123,5 +126,8 @@ def occupancy(table: Floats, size: float) -> float:
 
 
 def fit_precision(lower: Family, upper: Family, size: int) -> float:
-    """A small share of the standard deviation that sampling gives to the order."""
-    return 0.003 * math.sqrt(max(upper.parameters - lower.parameters, 1) / 2) / size
+    """A small share of the standard deviation that sampling gives to the order.
+
+    A fit ends after a step that gains less than this, which leaves far less again.
+    """
+    return 0.03 * math.sqrt(max(upper.parameters - lower.parameters, 1) / 2) / size

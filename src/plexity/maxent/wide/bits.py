@@ -18,7 +18,7 @@ Singles = NDArray[np.float32]
 _Result = TypeVar("_Result")
 
 # Fixed numbers, so that sums round alike on any number of cores.
-_CHUNK_BYTES, _PART_BYTES, _MOST_PARTS = 1 << 13, 1 << 17, 8
+_CHUNK_BYTES, _PART_ROWS, _MOST_PARTS = 1 << 13, 1 << 17, 8
 
 
 def pack(columns: Sequence[NDArray[Any]]) -> Packed:
@@ -69,9 +69,8 @@ class Products:
 def in_parts(function: Callable[[Iterator[slice]], _Result], rows: Packed) -> list[_Result]:
     """`function` of each part of the rows, given as chunks that fit the cache, on all cores."""
     step = max(1, _CHUNK_BYTES // rows.shape[1])
-    starts = np.array_split(
-        np.arange(0, len(rows), step), min(1 + rows.size // _PART_BYTES, _MOST_PARTS)
-    )
+    count = min(2 * (1 + len(rows) // _PART_ROWS), _MOST_PARTS) if len(rows) > 8 * step else 1
+    starts = np.array_split(np.arange(0, len(rows), step), count)
     parts = [(slice(start, start + step) for start in part) for part in starts]
     return in_threads(function, parts) if len(parts) > 1 else [function(parts[0])]
 

@@ -178,7 +178,8 @@ def _by_rates(terms: Terms, values: Floats, rows: Packed, counts: Integers) -> F
         sums = np.bincount(counts, rate, len(tally)) + 1e-30
         seen = np.flatnonzero(tally * movable)
         each = np.log(sums[seen] / (tally * movable)[seen])
-        logs.append(np.interp(every, seen, each) + np.log(np.maximum(movable, 1)))
+        filled = np.interp(every, seen, each) if len(seen) else 0  # All may sit at one end.
+        logs.append(filled + np.log(np.maximum(movable, 1)))
     return log_softmax(np.cumsum(np.append(0, logs[0][:-1] - logs[1][1:])))
 
 

@@ -74,7 +74,9 @@ class ChainLaw:
     def patterns(self) -> Comparison:
         design, terms = self.design, self.chains.terms
         cells = np.argsort(-design.shares, kind="stable")[:MOST_PATTERNS]
-        cells = cells[design.shares[cells] > 0]
+        # A pattern that is seen once tells nothing of its chance, and most are.
+        repeated = design.shares[cells] * design.size > 1.5
+        cells = cells[repeated if repeated.sum() >= 10 else design.shares[cells] > 0]
         rows = self.data.rows[design.by_cell(np.arange(len(design.places)))[cells]]
         separate = terms.energies(terms.independent(self.data.rates), rows)
         return Comparison(

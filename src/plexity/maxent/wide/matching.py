@@ -23,6 +23,7 @@ CLOSE = 0.5
 _FIRST_RECORDS, _MOST_ROUNDS, _MOST_SWEEPS = 32 * CHAINS, 80, 256
 # The rounds that are tried with the most records.
 _PATIENCE = 12
+_FIRST_DAMPING = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +65,9 @@ def match(
 
     `slack` loosens the match, and `prior` scales the pull of the couplings towards zero.
     """
-    terms, wanted, last = chains.terms, _FIRST_RECORDS, math.inf
-    damping, patience = 0.1, _PATIENCE
+    # Fewer records than rows would add more noise than a step takes away.
+    terms, wanted, last = chains.terms, int(max(_FIRST_RECORDS, size / slack)), math.inf
+    damping, patience = _FIRST_DAMPING, _PATIENCE
     penalty, most = prior * penalties(terms, target, size), int(max(16 * size, 16 * _FIRST_RECORDS))
     independent = terms.independent(target[: terms.variables])
     noise = (np.maximum(target * (1 - target), 0) + 1 / size) / size
@@ -102,7 +104,7 @@ def match(
             # Half of the decrement is this round's own noise, where the last step was a full one.
             miss = math.sqrt(np.mean((target - means) ** 2 / noise))
             return Match(values, means, records, curvature, miss, decrement / 2)
-        elif distance > last / 2 and damping < 0.05:
+        elif distance > last / 2 and damping <= _FIRST_DAMPING:
             wanted = int(min(wanted * min(max(distance, 1.5), 4), most))
         last, patience = distance, patience - (wanted == most)
         if not patience:

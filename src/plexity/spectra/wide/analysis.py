@@ -8,9 +8,10 @@ from typing import Any, Literal, cast
 import numpy as np
 from scipy.special import entr
 
+from plexity.core.errors import InputError, option
 from plexity.core.information import per_nat
 from plexity.core.limits import Deadline, OutOfTimeError
-from plexity.core.tasks import streamed
+from plexity.core.tasks import serial_algebra, streamed
 from plexity.maxent.design import Design
 from plexity.maxent.sample import Sample
 from plexity.maxent.wide.bits import Packed
@@ -24,6 +25,7 @@ from plexity.spectra.correction import LEAST_RESAMPLES, Effort
 from plexity.spectra.noise import LEAST_P
 from plexity.spectra.result import Order, Spectrum
 from plexity.spectra.wide.choice import Columns
+from plexity.spectra.wide.gaps import complete_rows
 from plexity.spectra.wide.result import GroupSize, Triplet, Triplets, WideSpectrum
 from plexity.spectra.wide.triplets import FALSE_DISCOVERIES, scan
 
@@ -67,7 +69,9 @@ def wide_spectrum(
     request: Request,
     groups: Sequence[Columns],
     drawn: Literal["random", "neighbours", "listed"],
+    patchy: bool,
 ) -> WideSpectrum:
+    """A `patchy` sample has missing as a level, which each group leaves out with its rows."""
     effort, scale = request.effort, per_nat(request.unit)
     corrected = bool(sample.size) and effort.resamples != 0
     design = Design(sample) if corrected else None
@@ -90,7 +94,7 @@ def wide_spectrum(
         drawn=drawn,
         sizes=(),
         pairwise=None,
-        no_model=_why_no_model(sample, corrected),
+        no_model="too few rows are complete" if patchy else _why_no_model(sample, corrected),
         triplets=None,
     )
     law = draws = None
@@ -107,7 +111,9 @@ def wide_spectrum(
 
     def jobs() -> Iterator[tuple[Sample, Sample | None, int]]:
         for group, seed in zip(groups, effort.rng.integers(2**63, size=len(groups)), strict=True):
-            some, model = sample.select(group), None
+            chosen, model = sample.select(group), None
+            if not (some := complete_rows(chosen) if patchy else chosen):
+                continue
             if law and draws is not None:
                 model = Sample(
                     some.variables, some.levels, law.places(draws, group), "rows", None, None
@@ -119,10 +125,16 @@ def wide_spectrum(
     alone = Effort(effort.resamples, None, None, effort.deadline)
     task = GroupTask(replace(request, graph=None, groups=0, effort=alone, progress=None))
     spectra = []
-    for spectrum in streamed(task, jobs(), effort.executor, _AHEAD):
-        spectra.append(spectrum)
-        if request.progress:
-            request.progress(f"group {len(spectra)} of {len(groups)}", len(spectra) / len(groups))
+    with serial_algebra():
+        for done, spectrum in enumerate(streamed(task, jobs(), effort.executor, _AHEAD), 1):
+            spectra.append(spectrum)
+            if request.progress:
+                request.progress(f"group {done} of {len(groups)}", done / len(groups))
+    if not spectra:
+        raise InputError(
+            f"No group has a complete row; use {option('keep_missing')}, or list columns that "
+            f"were observed together, as in {option('group_columns', 'A,B,C')}."
+        )
     spectra.sort(key=_size)
     sizes = (GroupSize.of(list(same), corrected) for _, same in groupby(spectra, _size))
     return replace(result, sizes=tuple(sizes))
