@@ -130,7 +130,11 @@ def test_a_time_limit_is_reported():
 
 
 @pytest.mark.parametrize(
-    "terms", [[], [1, 2.5], ["x"], [1e300], [math.nan], [10**1000], range(10**12), "123", 7, [None]]
+    "terms",
+    [
+        *([own] for own in (2.5, "x", 1e300, np.float32(1e9), math.nan, 10**1000, None)),
+        *([], range(10**12), "123", 7),
+    ],
 )
 def test_bad_terms(terms):
     with pytest.raises(InputError):

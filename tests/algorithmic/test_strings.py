@@ -23,6 +23,7 @@ from plexity.algorithmic import (
     score,
 )
 from plexity.algorithmic.contexts import weighted_nats
+from plexity.algorithmic.runs import count_by_runs
 
 RNG = np.random.default_rng(0)
 
@@ -79,10 +80,17 @@ def test_phrases_of_long_strings(share, length):
     assert lempel_ziv(symbols) == plain_phrases(symbols)
 
 
-def test_long_runs_go_to_the_suffix_array():
-    assert lempel_ziv(np.repeat([0, 1, 0, 300], 100_000)) == plain_phrases(
-        np.repeat([0, 1, 0, 300], 10)
-    )
+def test_phrases_from_runs():
+    rng = np.random.default_rng(4)
+    for size, runs, longest in rng.integers(1, (4, 60, 6), size=(100, 3)):
+        symbols = rng.integers(size + 1, size=runs).repeat(rng.integers(longest, size=runs) + 1)
+        assert count_by_runs(symbols.astype(np.uint8)) == plain_phrases(symbols)
+    assert lempel_ziv(np.repeat([*range(300), 0, 1], 200)) == 302
+
+
+def test_a_slow_search_is_handed_to_the_suffix_array(monkeypatch):
+    monkeypatch.setattr("plexity.algorithmic.phrases._counts", lambda *_: np.array([-1]))
+    assert lempel_ziv(symbols := RNG.integers(300, size=2000)) == plain_phrases(symbols)
 
 
 def test_signals_are_cut_and_never_truncated():
@@ -127,6 +135,12 @@ def test_decomposition_and_perturbation_leave_out_no_cell(shape, side, alphabet)
         assert change == pytest.approx(
             np.mean([bdm(own, **options) for own in others]) - whole, abs=1e-9
         )
+
+
+def test_perturbation_where_every_block_occurs(monkeypatch):
+    expected = perturbation("00011011", block=2)
+    monkeypatch.setattr("plexity.algorithmic.blocks._DENSE", 1)
+    assert perturbation("00011011", block=2) == pytest.approx(expected)
 
 
 def test_published_decomposition_and_a_block_that_no_machine_printed():
@@ -200,6 +214,29 @@ def test_scores_share_one_alphabet():
 
 
 @pytest.mark.parametrize(
+    ("strings", "alphabet", "read"),
+    [
+        ([[1, 10, 2], (2, 2)], None, ["1 10 2", "2 2"]),
+        (np.eye(2, dtype=int), None, ["10", "01"]),
+        (["1;10;2", "[2, 2]"], None, ["1 10 2", "2 2"]),
+        (["1 10 2", "10"], [1, 2, 10], ["1 10 2", "10"]),
+        (["0110 1001", "110.0", 110.0], "01", ["01101001", "110", "110"]),
+    ],
+)
+def test_responses_as_people_give_them(strings, alphabet, read):
+    assert score(strings, alphabet=alphabet).columns["string"].tolist() == read
+
+
+def test_lost_leading_zeros_are_noted():
+    assert score(["101", "11010", "1"]).notes
+    assert not score(["101", "01010", "1"]).notes
+
+
+def test_windows_of_a_text_keep_every_character():
+    assert lempel_ziv_profile("a b.?1").lempel_ziv.tolist() == [[6]]
+
+
+@pytest.mark.parametrize(
     ("call", "words"),
     [
         (lambda: lempel_ziv(""), "0 symbols"),
@@ -213,6 +250,14 @@ def test_scores_share_one_alphabet():
         (lambda: bdm("01" * 40, block=30), "up to 13"),
         (lambda: score(["HT", "ht"]), "differ in case"),
         (lambda: score(["0.25"]), "signals"),
+        (lambda: score(["1.01011E+11"]), "rounded"),
+        (lambda: score([1.0101010101010101e19]), "rounded"),
+        (lambda: score(["10 2 7"]), "alphabet"),
+        (lambda: score(pd.DataFrame({"a": ["01"]})), "one column"),
+        (lambda: lempel_ziv(["a", "b", math.nan]), "missing"),
+        (lambda: code_length("01", alphabet=10**30), "at most"),
+        (lambda: lempel_ziv_profile({"a": ["Yes", "no", "yes"]}), "only in case"),
+        (lambda: lempel_ziv_profile({"a": ["1", "2", "3 mV"]}), "'3 mV' among"),
     ],
 )
 def test_bad_input(call, words):

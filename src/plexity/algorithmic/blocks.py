@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from plexity.algorithmic.phrases import Codes
 from plexity.algorithmic.short import table_for
-from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
+from plexity.algorithmic.symbols import Alphabet, Codes, Symbols, symbolise
 from plexity.algorithmic.tables import MachineTable
 from plexity.core.errors import InputError, check_whole
-from plexity.core.kernels import Floats, Integers, kernel
+from plexity.core.kernels import Floats, Integers, blockwise, kernel
 
 # With no more possible blocks than this, an array has a place for each.
 _DENSE = 1 << 16
@@ -115,7 +114,7 @@ class _Tiling:
     def _costs(self, numbers: Integers) -> Floats:
         if self._possible <= _DENSE:
             return _all_costs(self.table, self.shape, self._possible).take(numbers)
-        return _costs(self.table, self.shape, numbers)
+        return np.concatenate(blockwise(functools.partial(_costs, self.table, self.shape), numbers))
 
 
 def _tilings(string: Symbols, states: int | None, block: int | None) -> Iterator[_Tiling]:

@@ -32,7 +32,7 @@ from plexity.files.options import Layout, Texts, split
 @with_options(layout=Layout)
 def complexity(
     layout: Layout,
-    text: Annotated[Text, Argument(help="A string, or numbers with commas between.")] = None,
+    text: Annotated[Text, Argument(help="A string, or numbers: 1,2 or [-1,1].")] = None,
     file: Annotated[Path | None, named("FILE", "Text, numbers, an image or a table.")] = None,
     column: Annotated[Text, named("NAME", "Score each string in this column.")] = None,
     signals: Annotated[Texts, named("A,B", "Lempel-Ziv of these columns, or of `all`.")] = None,
@@ -55,6 +55,15 @@ def complexity(
 
     if (text is None) == (file is None) or (column and signals) or (text and (column or signals)):
         raise InputError("Give either a string or --file; with a table, --column or --signals.")
+    profiled = signals or (window is not None and not column)
+    for name, value, unused in (
+        ("step", step, window is None or column),
+        ("levels", levels, column),
+        ("states", states, profiled),
+        ("block", block, profiled),
+    ):
+        if value is not None and unused:
+            raise InputError(f"--{name} has no use with these options; leave it out.")
     inputs = [file] if file else []
     check_plot(plot, *inputs)
     if out:
@@ -72,7 +81,7 @@ def complexity(
     else:
         read = layout.read if signals else lambda path: strings.read_string(path, layout)
         data = read(file) if file else strings.typed(text or "")
-        if signals or window is not None:
+        if profiled:
             data = _channels(data, split(*signals or ["all"]))
             result = algorithmic.lempel_ziv_profile(
                 data, window=window, step=step, alphabet=symbols, levels=levels
@@ -81,6 +90,11 @@ def complexity(
             notes = data.notes if isinstance(data, Table) else ()
             found = algorithmic.complexity(_single(data), levels=levels, **machines)
             result = replace(found, notes=notes)
+            if found.bdm is None and (out or plot):
+                raise InputError(
+                    f"There is no perturbation map for {found.symbols:,} symbols; cut numbers with "
+                    "--levels 2, or leave out --plot and --out."
+                )
     if out:
         _write(out, result, table if column else None)
     show(result, as_json=as_json, plot=plot)
@@ -97,15 +111,7 @@ def sequence(
     from plexity.algorithmic.sequences.finding import find_rule
 
     check_plot(plot)
-    text = " ".join(terms or ()).replace("\N{MINUS SIGN}", "-")
-    if unknown := re.search(r"--[a-z-]+", text):
-        raise InputError(f"There is no option {unknown[0]}; see plexity sequence --help.")
-    if re.search(r"\d,0\d\d\b|\d +\d{1,3},\d{3}\b", text):
-        raise InputError("The terms seem to have thousands separators; type them without.")
-    words = re.findall(
-        r"[^\s,;]+", re.sub(r"[][(){}]|\.\.\.|\N{HORIZONTAL ELLIPSIS}|\?", " ", text)
-    )
-    result = find_rule(words, ahead=ahead, time_limit=time_limit)
+    result = find_rule(_terms(" ".join(terms or ())), ahead=ahead, time_limit=time_limit)
     sys.set_int_max_str_digits(0)
     show(result, as_json=as_json, plot=plot)
 
@@ -140,6 +146,18 @@ def machines(
     show(table, as_json=as_json)
 
 
+def _terms(text: str) -> list[str]:
+    if unknown := re.search(r"--[a-z-]+", text):
+        raise InputError(f"There is no option {unknown[0]}; see plexity sequence --help.")
+    if re.search(r"\d[.,]0\d\d\b|\d,? +-?\d{1,3},\d{3}\b", text):
+        raise InputError("The terms seem to have thousands separators; type them without.")
+    text = re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", re.sub(r"[][(){}]", " ", text))
+    known, *rest = re.split(r"\.\.+|\N{HORIZONTAL ELLIPSIS}|\?", text)
+    if re.search(r"\d", "".join(rest)):
+        raise InputError("Some terms are left out; give them all in order, or only those before.")
+    return re.findall(r"[^\s,;]+", known)
+
+
 def _alphabet(text: str | None) -> int | list[str] | None:
     if text and len(text) == 1 and text.isdigit():
         return int(text)
@@ -169,9 +187,8 @@ def _write(path: Path, result: Any, table: Any) -> None:
 
     if not hasattr(result, "to_frame"):
         changes = result.perturbation()
-        write_csv(
-            path, [(str(at), own) for at, own in enumerate(changes.reshape(len(changes), -1).T)]
-        )
+        columns = enumerate(changes.T) if changes.ndim == 2 else [("change", changes)]
+        write_csv(path, [(str(name), own) for name, own in columns])
         return
     frame = result.to_frame()
     if table:

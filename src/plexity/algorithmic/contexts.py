@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from plexity.algorithmic.phrases import Codes
+from plexity.algorithmic.symbols import Codes
 from plexity.core.kernels import Integers, kernel
 
 _DEPTH = 32

@@ -15,6 +15,8 @@ Cells = NDArray[np.uint8]
 MOVES = {"R": (0, 1), "L": (0, -1), "D": (1, 0), "U": (-1, 0)}
 MOST_STEPS = 500
 MOST_SIDE = 6
+# By the dimensions of the tape.
+MOST_SYMBOLS = {1: 6, 2: 2}
 UNSET = 0xFF
 
 
@@ -32,7 +34,7 @@ class Family:
     def __post_init__(self) -> None:
         check_whole("states", self.states, 1)
         check_whole("symbols", self.symbols, 2)
-        if self.dimensions not in (1, 2) or self.symbols > (6 if self.dimensions == 1 else 2):
+        if self.symbols > MOST_SYMBOLS.get(self.dimensions, 0):
             raise InputError("Machines have up to 6 symbols on a line, or 2 in the plane.")
         if self.states > (most := 7 if self.symbols < 4 else 4):
             raise InputError(f"Machines of {self.symbols} symbols have at most {most} states.")

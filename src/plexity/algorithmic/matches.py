@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from plexity.algorithmic.phrases import Codes
+from plexity.algorithmic.symbols import Codes
 from plexity.core.kernels import Integers, kernel
 
 _BASE, _MIXER = 0x2545F4914F6CDD1D, -0x61C8864680B583EB

@@ -8,9 +8,8 @@ from plexity.algorithmic import blocks
 from plexity.algorithmic.codes import mixed_nats, model_nats
 from plexity.algorithmic.machines import Machine
 from plexity.algorithmic.phrases import lempel_ziv, normalised
-from plexity.algorithmic.short import random_probability, table_for
+from plexity.algorithmic.short import has_table, random_probability, table_for
 from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
-from plexity.core.errors import InputError
 from plexity.core.information import Unit, per_nat
 from plexity.core.kernels import Floats
 from plexity.core.results import plain_fields
@@ -65,7 +64,7 @@ class Complexity(Result):
     def report(self) -> Report:
         from plexity.algorithmic.report import report_complexity
 
-        return report_complexity(self)
+        return report_complexity(self, self._string.names.tolist())
 
 
 def complexity(
@@ -99,12 +98,9 @@ def complexity(
 def _by_machines(
     string: Symbols, states: int | None, block: int | None, per_bit: float
 ) -> dict[str, Any]:
-    try:
-        table = table_for(string, states)
-    except InputError:
-        if states or block:
-            raise
+    if not has_table(string) and states is None and block is None:
         return {}
+    table = table_for(string, states)
     side = blocks.block_side(table, block)
     bits = blocks.bdm(string, states=states, block=side)
     found: dict[str, Any] = {"states": table.family.states, "block": side, "bdm": bits * per_bit}

@@ -74,7 +74,7 @@ def keys_of(family: Family, blocks: NDArray[np.integer]) -> Integers:
     """Of a stack of strings, or of rectangles, that are within the family's limits."""
     places = np.indices(blocks.shape[1:]).reshape(blocks.ndim - 1, -1)
     strides = np.array([8, family.cell_bits][-family.dimensions :])
-    cells = blocks.reshape(len(blocks), -1).astype(np.int64)
+    cells = blocks.reshape(-1, places.shape[1]).astype(np.int64)
     return np.asarray(cells @ (1 << strides @ places) | 1 << strides @ blocks.shape[1:])
 
 

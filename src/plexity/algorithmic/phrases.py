@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydivsufsort import lempel_ziv_complexity
 
-from plexity.algorithmic.symbols import symbolise
+from plexity.algorithmic.runs import count_by_runs
+from plexity.algorithmic.symbols import Codes, symbolise
 from plexity.core.kernels import Integers, kernel
-
-Codes = NDArray[np.unsignedinteger]
 
 # Comparisons for each symbol, past which the suffix array is faster.
 _PATIENCE = 12
-# It is faster too for a long string whose runs are as long as a word.
-_LONG, _RUN = 1 << 18, 40
+# A string so long is counted from its runs, if their mean length is this or more.
+_LONG, _RUN = 1 << 15, 7
 
 
 def lempel_ziv(symbols: Any, *, levels: int | None = None) -> int:
@@ -40,13 +40,10 @@ def phrase_counts(rows: Codes, size: int) -> Integers:
     rows = np.ascontiguousarray(rows)
     layout = (size - 1).bit_length(), rows.shape[1].bit_length()
     if rows.shape[1] > _LONG and np.count_nonzero(rows[:, 1:] != rows[:, :-1]) < rows.size / _RUN:
-        counts = np.full(len(rows), -1)
-    else:
-        _words(rows, *layout, words := np.empty(rows.shape, np.int64))
-        counts = _counts(words, np.sort(words), *layout, np.empty((rows.shape[1], 2), np.int32))
+        return np.array([count_by_runs(row) for row in rows])
+    _words(rows, *layout, words := np.empty(rows.shape, np.int64))
+    counts = _counts(words, np.sort(words), *layout, np.empty((rows.shape[1], 2), np.int32))
     for row in np.flatnonzero(counts < 0):
-        from pydivsufsort import lempel_ziv_complexity
-
         counts[row] = lempel_ziv_complexity(rows[row].copy())
     return counts
 

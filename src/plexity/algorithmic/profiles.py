@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from plexity.algorithmic.phrases import normalised, phrase_counts
 from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
-from plexity.core.cells import meaning, numbers
+from plexity.core.cells import meaning, numbers, plain_numbers
 from plexity.core.errors import InputError, check_whole, option
 from plexity.core.kernels import Floats, Integers, in_threads
 from plexity.core.results import plain_fields
@@ -77,13 +77,7 @@ def lempel_ziv_profile(
     """
     check_whole("window", window, 2)
     check_whole("step", step, 1)
-    plain = isinstance(data, np.ndarray) and data.dtype.kind in "biuf" and data.ndim in (1, 2)
-    if plain and data.size:
-        channels = {str(at): own for at, own in enumerate(data.reshape(len(data), -1).T)}
-        notes: tuple[str, ...] = ()
-    else:
-        table = Table.of(list(data) if isinstance(data, str) else data)
-        channels, notes = {own.name: cells_of(own) for own in table.columns}, table.notes
+    channels, notes = _channels(data)
     strings = in_threads(lambda own: symbolise(own, alphabet, levels), list(channels.values()))
     length = len(strings[0].codes)
     if (window := window or length) > length or length < 2:
@@ -111,20 +105,45 @@ def lempel_ziv_profile(
     )
 
 
+def _channels(data: Any) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """Each by its name, and the notes on reading them."""
+    if isinstance(data, str | bytes):
+        return {"0": data}, ()
+    if isinstance(data, np.ndarray) and data.dtype.kind in "biufU" and data.ndim in (1, 2):
+        columns = data.T if data.ndim == 2 and data.size else [data.ravel()]
+        return {str(at): own for at, own in enumerate(columns)}, ()
+    table = Table.of(data)
+    return {own.name: cells_of(own) for own in table.columns}, table.notes
+
+
 def cells_of(column: Column) -> Any:
     """A column's numbers or, if most cells are not numbers, its labels."""
-    levels = [meaning(value) for value in column.values[:1000]]
-    if sum(isinstance(level, str) for level in levels) <= len(levels) / 2:
+    plain = plain_numbers(column) is not None
+    levels = [] if plain else [meaning(value) for value in column.values]
+    if not (words := [level for level in levels if isinstance(level, str)]):
         cells = numbers(column)
         gaps = np.isnan(cells)
+    elif len(words) > len(levels) / 2:
+        _check_case(column.name, {word for word in words if len(word) > 1})
+        cells = np.array(list(map(str, levels)))[column.codes]
+        gaps = np.array([level is None for level in levels])[column.codes]
     else:
-        labels = np.array([meaning(value) for value in column.values], dtype=object)
-        cells, gaps = (
-            labels.astype(str)[column.codes],
-            np.equal(labels, np.array(None))[column.codes],
+        raise InputError(
+            f"Column {column.name!r} has {words[0]!r} among its numbers; give plain numbers, "
+            "without units or thousands separators."
         )
     if gaps.any():
         raise InputError(
             f"Column {column.name!r} is empty in data row {gaps.argmax() + 1}; fill or drop it."
         )
     return cells
+
+
+def _check_case(name: str, words: set[str]) -> None:
+    spellings: dict[str, str] = {}
+    for word in sorted(words):
+        if (other := spellings.setdefault(word.casefold(), word)) != word:
+            raise InputError(
+                f"Column {name!r} has {other!r} and {word!r}, which differ only in case; spell "
+                "them alike, or rename one."
+            )

@@ -24,7 +24,7 @@ _MODELS = {
 _ROWS, _MANY_SYMBOLS = 10, 100
 
 
-def report_complexity(result: "Complexity") -> Report:
+def report_complexity(result: "Complexity", names: list[Any]) -> Report:
     cells, unit = math.prod(result.shape), result.unit
     size = f"{result.shape[1]:,} x {result.shape[0]:,} cells" if result.shape[1:] else ""
     rows = [
@@ -54,8 +54,8 @@ def report_complexity(result: "Complexity") -> Report:
         rows += [["depth", str(result.depth), "steps of the fastest machine"]]
     report: list[str | Grid] = [
         *result.notes,
-        f"{size or counted(cells, 'symbol')}, from an alphabet of {result.symbols:,}."
-        + _cut(result.cuts),
+        f"{size or counted(cells, 'symbol')}, from an alphabet of {result.symbols:,}"
+        + (_cut(result.cuts) if result.cuts else f": {listing(names)}."),
         Grid(["measure", "value", ""], rows, left=["measure", ""]),
         f"{_MODELS[result.model]} The probability that it is uniform noise: "
         f"{percent(result.random_probability)}.",
@@ -193,5 +193,5 @@ def _terms(terms: tuple[int, ...]) -> str:
 
 def _cut(cuts: tuple[float, ...]) -> str:
     if len(cuts) == 1:
-        return f" The signal was cut at its median, {cuts[0]:.6g}."
-    return f" The signal was cut into {len(cuts) + 1} equally full levels." * bool(cuts)
+        return f". The signal was cut at its median, {cuts[0]:.6g}."
+    return f". The signal was cut into {len(cuts) + 1} equally full levels."

@@ -1,7 +1,6 @@
 """Many short responses, scored alike."""
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -12,14 +11,13 @@ from numpy.typing import NDArray
 from plexity.algorithmic.blocks import bdm
 from plexity.algorithmic.codes import mixed_nats, model_nats
 from plexity.algorithmic.phrases import lempel_ziv
-from plexity.algorithmic.short import local_complexity, random_probability, table_for
+from plexity.algorithmic.responses import doubts, responses
+from plexity.algorithmic.short import has_table, local_complexity, random_probability, table_for
 from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
-from plexity.core.cells import meaning
-from plexity.core.errors import InputError, listing, option
 from plexity.core.information import Unit, per_nat
 from plexity.core.limits import Progress
 from plexity.core.results import plain
-from plexity.core.table import Column, tidy
+from plexity.core.table import Column
 from plexity.display.text import Report, Result
 
 if TYPE_CHECKING:
@@ -79,18 +77,13 @@ def score(
 ) -> Scores:
     """A row of scores for each string, over one alphabet: by default, all symbols that occur.
 
-    Spaces and commas within a string only set its symbols apart. `local_complexity` is the mean
-    `ctm` of its runs of `window` symbols.
+    A string is text, perhaps with commas or spaces between its symbols, or a list of symbols.
+    `local_complexity` is the mean `ctm` of its runs of `window` symbols.
     """
-    if isinstance(strings, str):
-        raise InputError("Give a list of strings, or measure this one with `complexity`.")
     scale = per_nat(unit) * math.log(2)
-    column = Column.of("strings", strings if isinstance(strings, Column) else list(strings))
-    texts = _folded([_response(cell) for cell in column.values], alphabet)
-    if not any(texts):
-        raise InputError("There are no strings to score; check the column.")
+    column, texts = responses(strings, alphabet)
     whole = symbolise([symbol for text in texts for symbol in text], alphabet)
-    tabled = bool(whole.size <= 6 or states or block)
+    tabled = has_table(whole) or states is not None or block is not None
     rows, ends = [], np.cumsum([len(text) for text in texts])
     for at, codes in enumerate(np.split(whole.codes, ends[:-1])):
         string = replace(whole, codes=codes)
@@ -109,37 +102,8 @@ def score(
         table_for(whole, states).family.states if tabled else None,
         window,
         {name: values[column.codes] for name, values in columns.items()},
+        doubts(texts),
     )
-
-
-def _response(cell: object) -> list[str]:
-    if (level := meaning(cell)) is None:
-        return []
-    if isinstance(level, float) and not re.fullmatch(r"\d\d?,\d\d?", str(cell)):
-        raise InputError(
-            f"{cell!r} is a number and no string of symbols; save strings as text or, for a "
-            f"signal, name its column with {option('signals', 'NAME')}."
-        )
-    text = tidy(cell if isinstance(cell, str) else str(level))
-    parts = text.replace(",", " ").replace(";", " ").split()
-    return parts if len(parts) > 1 and text.count(",") else list("".join(parts))
-
-
-def _folded(texts: list[list[str]], alphabet: Alphabet) -> list[list[str]]:
-    """Responses typed in either case are the same, unless a stated alphabet has both."""
-    used = sorted({symbol for text in texts for symbol in text})
-    if alphabet is None or isinstance(alphabet, int):
-        if len({symbol.casefold() for symbol in used}) < len(used):
-            upper = "".join(sorted({*"".join(used).upper()}))
-            raise InputError(
-                f"The strings have {listing(used)}, which differ in case; name the symbols, in "
-                f"one case or both, as in {option('alphabet', upper)}."
-            )
-        return texts
-    spellings = {str(name).casefold(): str(name) for name in alphabet}
-    if len(spellings) < len(set(alphabet)):
-        return texts
-    return [[spellings.get(symbol.casefold(), symbol) for symbol in text] for text in texts]
 
 
 def _row(

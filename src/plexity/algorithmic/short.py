@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from plexity.algorithmic.machines import MOST_SYMBOLS
 from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
 from plexity.algorithmic.tables import MachineTable, machine_table
 from plexity.core.errors import InputError, check_whole
-from plexity.core.kernels import Floats
+from plexity.core.kernels import Floats, blockwise
 
 # No table holds a longer string.
 _LONGEST = 63
@@ -35,7 +36,12 @@ def local_complexity(
     string = symbolise(text, alphabet)
     table, window = table_for(string, states), min(window, len(string.codes))
     _check_reach(table, window, "choose a shorter window")
-    return table.find(sliding_window_view(string.codes, window))[1]
+    runs = sliding_window_view(string.codes, window)
+    return np.concatenate(blockwise(lambda at: table.find(runs[at])[1], np.arange(len(runs))))
+
+
+def has_table(string: Symbols) -> bool:
+    return string.size <= MOST_SYMBOLS[string.codes.ndim]
 
 
 def table_for(string: Symbols, states: int | None = None) -> MachineTable:
@@ -44,12 +50,9 @@ def table_for(string: Symbols, states: int | None = None) -> MachineTable:
 
 def machine_nats(string: Symbols, states: int | None = None) -> float:
     """Its code length among the machines' outputs of its shape; infinite if it is not one."""
-    if max(shape := string.codes.shape) > _LONGEST:
+    if max(shape := string.codes.shape) > _LONGEST or not has_table(string):
         return math.inf
-    try:
-        table = table_for(string, states)
-    except InputError:
-        return math.inf
+    table = table_for(string, states)
     (bits,) = table.find(string.codes[None])[1]
     return math.inf if math.isnan(bits) else bits * math.log(2) + math.log(_share(table, shape))
 
@@ -60,10 +63,8 @@ def random_probability(string: Symbols, models: dict[str, float], states: int | 
     Past the shapes that the machines nearly cover, the context models stand in for them.
     """
     structured = math.log(2) - np.logaddexp(-models["contexts"], -models["copies"])
-    if string.size <= (6 if string.codes.ndim == 1 else 2):
-        table = table_for(string, states)
-        if max(string.codes.shape) <= table.covered:
-            structured = machine_nats(string, states)
+    if has_table(string) and max(string.codes.shape) <= table_for(string, states).covered:
+        structured = machine_nats(string, states)
     return float(np.exp(-np.logaddexp(0, models["noise"] - structured)))
 
 

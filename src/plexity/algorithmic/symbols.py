@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from plexity.core.errors import InputError, check_whole, listing, option
 
+Codes = NDArray[np.unsignedinteger]
 # How many symbols could occur, or which.
 Alphabet = int | Sequence[Any] | None
 
@@ -19,7 +20,7 @@ MOST_SYMBOLS = 1 << 28
 
 @dataclass(frozen=True, eq=False)
 class Symbols:
-    codes: NDArray[np.unsignedinteger]
+    codes: Codes
     size: int
     """Of the alphabet: at least 2."""
     names: NDArray[Any]
@@ -46,20 +47,26 @@ def symbolise(
     names, codes = _numbered(values)
     if alphabet is None or isinstance(alphabet, Integral):
         check_whole("The alphabet's size", alphabet, 2)
+        if int(alphabet or 0) > MOST_SYMBOLS:
+            raise InputError(f"An alphabet has at most {MOST_SYMBOLS:,} symbols; state fewer.")
         if alphabet and len(names) > int(alphabet):
             raise InputError(
                 f"There are {len(names)} symbols, {listing(names.tolist())}, but an alphabet of "
                 f"{alphabet}; correct the data, or state a larger alphabet."
             )
         return Symbols(codes, max(int(alphabet or 2), len(names)), names)
-    stated = {str(name): None for name in _array(alphabet, 1).tolist()}
-    whole = names.astype(np.int64) if names.dtype.kind in "bf" else names
-    if strangers := [name for name in whole.tolist() if str(name) not in stated]:
+    stated = dict.fromkeys(_spelled(_array(alphabet, 1)))
+    if strangers := [name for name in _spelled(names) if name not in stated]:
         raise InputError(
             f"The alphabet {listing(list(stated))} lacks {listing(strangers)}; correct the data, "
             "or add to the alphabet."
         )
     return Symbols(codes, max(len(stated), 2), names)
+
+
+def _spelled(names: NDArray[Any]) -> list[str]:
+    """So that 1, 1.0, true and "1" are one symbol."""
+    return list(map(str, (names.astype(np.int64) if names.dtype.kind in "bf" else names).tolist()))
 
 
 def _array(data: Any, most_axes: int) -> NDArray[Any]:
@@ -84,12 +91,14 @@ def _array(data: Any, most_axes: int) -> NDArray[Any]:
         values.dtype.kind not in "biufUS"
         or np.ma.is_masked(data)
         or (values.dtype.kind == "f" and not np.isfinite(values).all())
+        # Beside labels, numpy turns a missing cell into this word.
+        or (values.dtype.kind == "U" and values.itemsize > 4 and (values == "nan").any())
     ):
         raise InputError("Some values are missing, or no numbers or labels; fill or remove them.")
     return values
 
 
-def _numbered(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.unsignedinteger]]:
+def _numbered(values: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
     """The distinct values in order, and each value's place among them."""
     numbers = values.view(np.uint32) if values.dtype == "<U1" else values
     if (

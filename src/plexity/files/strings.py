@@ -15,7 +15,7 @@ _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 # Digits that are too many for a number, or that begin with 0, are symbols.
 _PACKED = re.compile(r"0\d+|\d{16,}")
-_JUDGED = 1 << 16
+_JUDGED, _WRAPPED = 1 << 16, 16
 
 
 def read_string(path: Path, layout: Layout) -> Any:
@@ -33,7 +33,7 @@ def read_string(path: Path, layout: Layout) -> Any:
         return layout.read(path)
     text = "\n".join(decode(path.read_bytes(), layout.encoding).splitlines()).strip()
     words = _words(text[:_JUDGED])
-    listed = sum(bool(_NUMBER.fullmatch(word)) for word in words) > 0.8 * len(words)
+    listed = _numeric(words) or _labels(text[:_JUDGED].splitlines())
     return layout.read(path) if listed and "\n" in text and not _packed(words) else typed(text)
 
 
@@ -47,6 +47,9 @@ def typed(text: str) -> Any:
         return numbers(Column.of("text", words))
     if len(words) > 1 and max(map(len, words)) == 1:
         return "".join(words)
+    if len(words) > 1 and _numeric(words):
+        stray = next(word for word in words if not _NUMBER.fullmatch(word))
+        raise InputError(f"Among the numbers is {stray[:40]!r}; correct it, or leave it out.")
     return text if " " in text else text.replace("\n", "")
 
 
@@ -69,6 +72,16 @@ def only_series(table: Table) -> Any:
 def _words(text: str) -> list[str]:
     decimal_commas = ";" in text or re.search(r"\d,\d+ +-?\d+,\d", text)
     return re.findall(r"[^\s;]+" if decimal_commas else r"[^\s;,]+", text.strip("[]() \n"))
+
+
+def _numeric(words: list[str]) -> bool:
+    return sum(bool(_NUMBER.fullmatch(word)) for word in words) > 0.7 * len(words)
+
+
+def _labels(lines: list[str]) -> bool:
+    """Whether lines are a column of labels, which are short and repeat, and no wrapped text."""
+    short = sum(len(line) < _WRAPPED for line in lines) > 0.9 * len(lines)
+    return short and len(set(lines)) < len(lines) / 3 and max(map(len, lines)) > 1
 
 
 def _packed(words: list[str]) -> bool:

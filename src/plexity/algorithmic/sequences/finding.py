@@ -146,7 +146,7 @@ def _whole(terms: Iterable[Any]) -> tuple[int, ...]:
             number = Decimal("nan")
         if number.is_finite() and number.adjusted() >= MOST_DIGITS:
             raise InputError(f"A term has over {MOST_DIGITS:,} digits; give only the smaller ones.")
-        rounded = isinstance(term, float) and abs(term) > 2**53
+        rounded = isinstance(term, float | np.floating) and abs(np.spacing(term)) > 1
         if not number.is_finite() or number != number.to_integral_value() or rounded:
             raise InputError(
                 f"The term {str(term)[:40]!r} is not an exact whole number; give integers, or the "
