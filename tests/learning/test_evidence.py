@@ -110,6 +110,12 @@ def test_labels_as_people_write_them():
     assert evidence_of(pd.Series([True, False, True]), ["1.0", "0", "FALSE"]).correct == 2
 
 
+def test_the_report_names_the_labels_and_shows_small_rates():
+    text = repr(evidence_of(["cat", "dgo", "dog"], ["cat", "dog", "dog"]))
+    assert "The truths are 'cat', 'dog'.\nNo truth is 'dgo'" in text
+    assert "0.0000046" in repr(evidence(9, 10**6, baseline=1e-6))
+
+
 @pytest.mark.parametrize(
     ("predictions", "truths"),
     [

@@ -17,6 +17,7 @@ from plexity.learning import (
     Program,
     Recurrent,
     all_inputs,
+    architecture,
     compare,
     counting,
     generalisation,
@@ -159,6 +160,11 @@ def test_threshold_functions(inputs, count):
     assert propensities(Perceptron(inputs, weights=range(-4, 5), bias=True)).rules == count
 
 
+def test_gaussian_weights_that_cancel_give_no_impossible_rule(monkeypatch):
+    monkeypatch.setattr(architecture, "gaussians", lambda _, count: np.full(count, 0.3, np.float32))
+    assert propensities(Perceptron(2, weights="gaussian"), samples=9).predict().sum() == 2
+
+
 def test_the_unbiased_perceptron_fires_on_any_number_of_inputs_alike():
     found = propensities(Perceptron(7, weights="gaussian", coding="binary"), samples=200_000)
     ones = np.bincount(np.bitwise_count(found.tables).sum(axis=1, dtype=int), found.counts)
@@ -198,6 +204,13 @@ def test_counting_is_exact_with_room_and_fair_without(monkeypatch):
         (whole.rules, whole.entropy, whole.unseen), rel=0.03
     )
     assert thin.propensity("1" * 64) == whole.propensity("1" * 64)
+
+
+def test_all_settings_without_room_are_still_shared_out_whole(monkeypatch):
+    monkeypatch.setattr(counting, "_ROOM", 32 * 100)
+    found = propensities(Perceptron(6, weights=(-1, 0, 1)))
+    assert (found.exact, found.rules) == (False, 3**6)
+    assert found.entropy_interval == pytest.approx([6 * math.log2(3)] * 2)
 
 
 def test_workers_change_nothing():

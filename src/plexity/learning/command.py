@@ -103,6 +103,7 @@ def propensity(
     from plexity import learning
     from plexity.core.storage import check_output
     from plexity.learning.audit import Audit
+    from plexity.learning.comparison import check_reference
     from plexity.learning.rules import table_of
 
     check_plot(plot)
@@ -110,6 +111,8 @@ def propensity(
         check_output(out, suffix=".csv")
     if rule is not None:
         table_of(rule, architecture.inputs)
+    if intelligence:
+        check_reference(architecture.inputs)
     with progress_bar() as progress, executor(workers, scheduler) as pool:
         found = learning.propensities(
             architecture, samples=samples, unit=unit, rng=seed, executor=pool, progress=progress

@@ -114,10 +114,7 @@ def intelligence(learner: Propensities, *, steps: int = 256) -> Intelligence:
     """Nearness to the `Program` of the same entropy that is cut off after `steps`."""
     if learner.rules == 1:
         raise InputError("An architecture of one rule has no entropy, and so no intelligence.")
-    if learner.inputs > _MOST_REFERENCE_INPUTS:
-        raise InputError(
-            f"Intelligence is measured on up to {_MOST_REFERENCE_INPUTS} inputs; use fewer."
-        )
+    check_reference(learner.inputs)
     scale, gaps = per_nat(learner.unit), list[float]()
     while len(gaps) < _MOST_BITS and (not gaps or gaps[-1] < 0):
         gaps.append(
@@ -138,6 +135,13 @@ def intelligence(learner: Propensities, *, steps: int = 256) -> Intelligence:
         abs(matching - learner.entropy) <= _MATCH * learner.entropy,
         found,
     )
+
+
+def check_reference(inputs: int) -> None:
+    if inputs > _MOST_REFERENCE_INPUTS:
+        raise InputError(
+            f"Intelligence is measured on up to {_MOST_REFERENCE_INPUTS} inputs; use fewer."
+        )
 
 
 def _excess(learner: Propensities, *references: Propensities) -> float:

@@ -21,10 +21,11 @@ class Counter:
         room = min(most, _ROOM // (8 * words + 24))
         self._rows = np.empty((room, words + 1), np.int64)
         self._slots = np.zeros(1 << (3 * room // 2).bit_length(), np.uint32)
-        self._used, self._halvings = 0, 0
+        self._used = self._halvings = self._total = 0
 
     def add(self, tables: Tables) -> None:
         pending, first = tables.view(np.int64), len(self._rows) // 2
+        self._total += len(tables)
         while True:
             taken, self._used = _add(pending, self._rows, self._slots, self._used, self._halvings)
             if not len(pending := pending[taken:]):
@@ -35,9 +36,11 @@ class Counter:
     def result(self) -> tuple[Tables, Integers, Floats | None]:
         """The rules, their counts and, if some were dropped, how many rules each stands for."""
         rows = self._rows[: self._used]
-        later = np.arange(len(rows)) >= len(self._rows) // 2 if self._halvings else None
-        weights = None if later is None else np.exp2(self._halvings * later)
-        return rows[:, :-1].view(np.uint64), rows[:, -1], weights
+        counts, first, weights = rows[:, -1], len(self._rows) // 2, None
+        if self._halvings:
+            weights = np.ones(len(rows))
+            weights[first:] = (self._total - counts[:first].sum()) / counts[first:].sum()
+        return rows[:, :-1].view(np.uint64), counts, weights
 
 
 @kernel

@@ -33,7 +33,12 @@ class Perceptron(Weighted):
         return halves.view(np.uint64)
 
     def _arranged(self, numbers: Settings) -> Settings:
-        return numbers.reshape(self.size, -1).T
+        weights = numbers.reshape(self.size, -1)
+        if self.coding == "spins" and not self.bias:
+            # A rounded tie would give an impossible rule. These sums are exact, and odd.
+            weights = 2 * np.rint(weights * 2**16)
+            weights[0] += 1
+        return weights.T
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -69,17 +69,19 @@ def plot_generalisation(found: "Generalisation", ax: Axes | None) -> Axes:
     ax.plot(examples, found.error, color=BLUE, label="error on the rest")
     ax.plot(examples, found.learned, color=ORANGE, label="learned whole")
     ax.plot(examples, found.guarantee, color=GREY, linestyle="--", label="guaranteed error")
-    ax.set(xlabel="examples", ylabel="share", ylim=(-0.02, 1.02))
-    ax.legend(frameon=False)
+    ax.set(xlabel="examples", ylabel="share", ylim=(-0.02, 1.28), yticks=np.linspace(0, 1, 6))
+    ax.legend(frameon=False, loc="upper left")
     return ax
 
 
 def plot_evidence(found: "Evidence", ax: Axes | None) -> Axes:
     ax, scale, charge = axes(ax), per_nat(found.unit), found.model_bits * math.log(2)
     least = min(found.baseline, found.anytime_accuracy_at_least)
-    rates = np.linspace(least - 0.02, max(found.accuracy, found.baseline) + 0.02, 300).clip(
-        1e-3, 1 - 1e-9
-    )
+    most = max(found.accuracy, found.baseline)
+    margin = (most - least) / 20
+    rates = np.linspace(max(least - margin, least / 2, most / 1000), min(most + margin, 1), 300)[
+        :-1
+    ]
     fixed = [found.trials * bounds.divergence(found.accuracy, own) for own in rates]
     anytime = [bounds.anytime_surprise(found.correct, found.trials, own) for own in rates]
     for nats, colour, label in (

@@ -28,14 +28,16 @@ def evidence_of(
     columns = Table([Column.of("predictions", predictions), Column.of("truths", truths)]).columns
     guesses, facts = ([_label(value) for value in column.values] for column in columns)
     numbers = {label: at for at, label in enumerate(dict.fromkeys([None, *facts, *guesses]))}
-    _check(set(guesses) - {None}, set(facts) - {None})
+    strangers = _strangers(set(guesses) - {None}, set(facts) - {None})
     guessed, true = (
         np.array([numbers[label] for label in labels])[column.codes]
         for labels, column in zip((guesses, facts), columns, strict=True)
     )
     dropped, guessed, true = int((true == 0).sum()), guessed[true > 0], true[true > 0]
-    notes = [f"Dropped the rows without a truth ({dropped:,})."] * bool(dropped)
+    notes = [f"The truths are {listing(list(numbers)[1 : true.max() + 1])}."]
+    notes += [f"Dropped the rows without a truth ({dropped:,})."] * bool(dropped)
     notes += [f"Counted missing predictions as wrong ({(guessed == 0).sum():,})."] * (0 in guessed)
+    notes += [f"No truth is {listing(strangers)}, so that was always wrong."] * bool(strangers)
     if baseline is None:
         counts = np.bincount(true)
         baseline, commonest = counts.max() / len(true), list(numbers)[counts.argmax()]
@@ -64,7 +66,8 @@ def _label(cell: object) -> Level | None:
     return {"true": 1, "false": 0}.get(level.casefold(), level.casefold())
 
 
-def _check(guesses: set[Any], facts: set[Any]) -> None:
+def _strangers(guesses: set[Any], facts: set[Any]) -> list[Any]:
+    """The predicted labels that are no truth. It raises if they look like another spelling."""
     strangers = sorted(guesses - facts, key=str)
     if not facts or not guesses:
         raise InputError("There are no predictions or no truths; check the two columns.")
@@ -83,3 +86,4 @@ def _check(guesses: set[Any], facts: set[Any]) -> None:
             f"The predictions have {listing(strangers)} where the truths have "
             f"{listing(sorted(facts, key=str))}; spell the labels alike."
         )
+    return strangers

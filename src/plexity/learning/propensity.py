@@ -22,16 +22,10 @@ if TYPE_CHECKING:
 
 # An entropy has converged if its interval is no wider than this share of it, or of one nat.
 _SETTLED = 0.01
-_FIELDS: tuple[str, ...] = (
-    "architecture",
-    "inputs",
-    "unit",
-    "settings",
-    "exact",
-    "rules",
-    "entropy",
+_FIELDS = (
+    *("architecture", "inputs", "unit", "settings", "exact", "rules"),
+    *("entropy", "entropy_interval", "unseen", "converged"),
 )
-_FIELDS += ("entropy_interval", "unseen", "converged")
 _BETAS, _LISTED = (0.0, 0.5, 1.0, 2.0), 8
 
 
@@ -77,15 +71,13 @@ class Propensities(Result):
         if self.exact:
             return None
         counts, rules = self.spectrum
-        shares, nats, size = (
-            counts / (counts @ rules),
-            self.entropy / per_nat(self.unit),
-            self.settings,
-        )
-        error = 2 * math.sqrt((shares * rules) @ (np.log(shares) + nats) ** 2 / size)
+        size, nats = self.settings, self.entropy / per_nat(self.unit)
+        shares, kept = counts / size, self.counts.sum()
+        error = 2 * math.sqrt((shares * rules) @ (np.log(shares) + nats) ** 2 / kept)
         unseen = min(self.unseen + (2 * math.sqrt(self.unseen * size) + 3) / size, 1)
         missed = math.log1p(self.rules / size) + unseen * (self.most_nats - math.log(unseen))
-        low, high = max(nats - error, 0), min(nats + error + missed, self.most_nats)
+        missed *= not self.complete
+        low, high = np.clip([nats - error, nats + error + missed], 0, self.most_nats).tolist()
         return low * per_nat(self.unit), high * per_nat(self.unit)
 
     @property

@@ -105,8 +105,12 @@ def report_generalisation(found: "Generalisation") -> Report:
 def report_evidence(found: "Evidence") -> Report:
     unit, beats = found.unit, found.accuracy_at_least > found.baseline
 
+    places = max(4, len(str(found.trials)))
+
     def limit(value: float | None) -> str:
-        return "not valid" if value is None else f"{math.floor(value * 1e4) / 1e4:.4f}"
+        if value is None:
+            return "not valid"
+        return f"{math.floor(value * 10**places) / 10**places:.{places}f}"
 
     papers = found.holloway_active_information
     rows = [
@@ -120,8 +124,8 @@ def report_evidence(found: "Evidence") -> Report:
     ]
     return [
         *found.notes,
-        f"{found.correct:,} of {found.trials:,} right ({found.accuracy:.4f}), against a baseline "
-        f"of {found.baseline:.4g}"
+        f"{found.correct:,} of {found.trials:,} right ({found.accuracy:.{places}f}), against a "
+        f"baseline of {found.baseline:.4g}"
         + f" and less {found.model_bits:g} bits for the model" * bool(found.model_bits)
         + f": with {100 * found.confidence:g}% confidence, the predictor "
         + ("beats the baseline." if beats else "is not shown to beat the baseline."),
