@@ -1,4 +1,6 @@
 import json
+import struct
+import zlib
 from unittest.mock import Mock
 
 import numpy as np
@@ -104,9 +106,19 @@ def test_classes_crops_and_masks(measured, refusal, tmp_path):
     raster = np.pad(np.where(CELLS, 41 + GREYS % 2, 11), [(3, 0), (0, 5)], constant_values=90)
     palette(raster, list(range(256)) * 3).save(path := tmp_path / "cover.png")
     assert "indices 11, 41, 42, 90" in refusal("pattern", "measure", path)
+    image(raster).convert("RGB").save(labels := tmp_path / "labels.png")
+    assert measured(labels, "--classes", "41,42") == measured(path, "--classes", "41,42")
     image(np.pad(HIDDEN, [(3, 0), (0, 5)]), bool).save(mask := tmp_path / "mask.png")
     found = measured(path, "--classes", "41,42", "--crop", "0,3,70,40", "--mask", mask)
     assert found["counts"] == measure(np.ma.array(CELLS, mask=HIDDEN)).counts
+
+
+def test_a_tiff_that_pillow_would_misread_is_refused(refusal, tmp_path):
+    data = zlib.compress(CELLS.astype(">f4").tobytes())
+    tags = {256: 70, 257: 40, 258: 32, 259: 8, 262: 1, 273: 110, 279: len(data), 339: 3}
+    head = b"".join(struct.pack(">HHIH2x", tag, 3, 1, value) for tag, value in tags.items())
+    (path := tmp_path / "a.tif").write_bytes(b"MM\0*\0\0\0\x08\0\x08" + head + bytes(4) + data)
+    assert "uncompressed" in refusal("pattern", "measure", path)
 
 
 def test_a_text_grid_is_of_any_width_and_a_bad_line_is_named(measured, refusal, tmp_path):
@@ -138,6 +150,7 @@ def test_no_output_is_lost_and_no_option_ignored(refusal, tmp_path):
     assert "replace an input" in refusal("pattern", "measure", tmp_path, "--out", grid)
     words = ["pattern", "generate", "--interaction", 0.1, "--out", tmp_path / "a.png"]
     assert "different names" in refusal(*words, "--plot", tmp_path / "a.png")
+    assert "two numbers" in refusal("pattern", "phases", "--activations", "0,inf")
     assert "--like" in refusal(*words, "--threshold", 3)
 
 

@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from plexity import InputError
 from plexity.files.images import frames
@@ -86,6 +87,27 @@ def test_the_topography_is_that_of_the_graph(lattice, wrap):
         )
 
 
+def test_the_small_world_measures_are_those_of_the_graph():
+    image = np.pad(np.ones((8, 9), dtype=int), 1)
+    graph, paths = plain.graph(image, "square", False, [1, 2]), topography_of(image).paths
+    count, degree = len(graph), 2 * graph.number_of_edges() / len(graph)
+    clustering, length = nx.transitivity(graph), nx.average_shortest_path_length(graph)
+    least = math.log(count) / math.log(degree)
+    assert paths.small_worldness == pytest.approx(clustering * count / degree * least / length)
+    ring = 3 * (degree - 2) / (4 * (degree - 1))
+    gaps = (
+        (ring - clustering) / (ring - degree / count),
+        (length - least) / (count / degree / 2 - least),
+    )
+    assert paths.small_world_propensity == pytest.approx(1 - math.hypot(*gaps) / 2**0.5)
+
+
+def test_head_and_tail_breaks():
+    areas = np.array([1] * 9 + [12] * 3 + [75])  # The means are 120 / 13, and then 111 / 4.
+    found = topography_of(np.kron(np.arange(80) < areas[:, None], [[1], [0]]))
+    assert (found.ht_index, found.growth_rate) == (3, pytest.approx(111 / 4 / (120 / 13)))
+
+
 def test_squares_are_compact_and_smooth():
     image = np.zeros((256, 512), dtype=bool)
     image[10:210, 10:210] = image[10:20, 300:310] = image[230:232, 300:500:4] = image[
@@ -136,6 +158,13 @@ def test_a_fit_finds_a_samples_parameters_with_honest_errors():
         assert abs(values.mean() - true) < 3 * values.std() / 40**0.5
         assert errors.mean() == pytest.approx(values.std(), rel=0.35)
     assert all(fit.is_equilibrium and abs(fit.missed) < 0.003 for fit in fits)
+
+
+def test_the_errors_allow_for_patches_that_are_taller_than_a_band():
+    fields = ndimage.gaussian_filter(random_image((60, 256, 128)) - 0.5, (0, 8, 8), mode="wrap")
+    fits = [measure(field > 0).fit for field in fields]
+    spread = np.std([fit.activation for fit in fits])
+    assert np.mean([fit.activation_error for fit in fits]) == pytest.approx(spread, rel=0.3)
 
 
 def test_large_patches_are_said_to_mislead_and_coarsen_to_noise():

@@ -1,5 +1,6 @@
 """The `pattern` commands. Heavy modules load inside them, so that `--help` stays quick."""
 
+import math
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -170,8 +171,8 @@ def equilibrium(
 
 
 def phases(
-    activations: Annotated[str, Option(metavar="FROM,TO", help="The range across.")] = "-4,4",
-    interactions: Annotated[str, Option(metavar="FROM,TO", help="The range up.")] = "-1,1",
+    activations: Annotated[str, Option(metavar="FROM,TO", help="The map's columns.")] = "-4,4",
+    interactions: Annotated[str, Option(metavar="FROM,TO", help="The map's rows.")] = "-1,1",
     points: Annotated[int, Option(metavar="N", min=2, max=1000, help="On each axis.")] = 101,
     out: Table = None,
     unit: Unit = "bits",
@@ -250,7 +251,11 @@ def _numbers(text: str | None, kind: type, example: str, count: int | None = Non
         found = [kind(part) for part in re.split(r"\s*[,;xX\s]\s*", text.strip())]
     except ValueError:
         found = []
-    if not found or count not in (None, len(found)):
+    if (
+        not found
+        or not all(abs(own) < math.inf for own in found)
+        or count not in (None, len(found))
+    ):
         raise InputError(f"{example}, not {text!r}.")
     return found
 

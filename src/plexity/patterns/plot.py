@@ -77,7 +77,8 @@ def plot_map(result: "LocalMap", ax: Axes | None, kind: str, kinds: Sequence[str
         result.x, result.y, getattr(result, kind), shading="nearest", rasterized=True
     )
     label = kind.replace("_", " ") + f" ({result.unit})" * (kind == "entropy")
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label)
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
+    ax.set_title(label, size=10)
     ax.set(xlabel="x", ylabel="y", aspect="equal")
     ax.yaxis.set_inverted(True)
     ax.grid(visible=False)
