@@ -93,6 +93,20 @@ def test_a_slow_search_is_handed_to_the_suffix_array(monkeypatch):
     assert lempel_ziv(symbols := RNG.integers(300, size=2000)) == plain_phrases(symbols)
 
 
+def test_the_count_is_normalised_to_the_base_of_the_alphabet():
+    found = complexity("abcdabcdabcdabcd")
+    assert (found.lempel_ziv, found.lempel_ziv_normalised) == (5, pytest.approx(5 * 2 / 16))
+
+
+def test_nats_scale_every_amount():
+    bits, nats = (complexity("0100110", unit=unit) for unit in ("bits", "nats"))
+    rows = score(["0100110"], unit="nats").columns
+    assert nats.perturbation() == pytest.approx(bits.perturbation() * math.log(2))
+    for name in ("code_length", "bdm", "ctm"):
+        expected = getattr(bits, name) * math.log(2)
+        assert [getattr(nats, name), *rows[name]] == pytest.approx([expected] * 2)
+
+
 def test_signals_are_cut_and_never_truncated():
     signal = RNG.random(1000)
     assert lempel_ziv(signal) == lempel_ziv(signal > np.median(signal)) > 90

@@ -18,6 +18,7 @@ def test_evidence(run, tmp_path):
 
 def test_intelligence(run, tmp_path, monkeypatch):
     monkeypatch.setattr(intelligence, "_SAMPLES", 10_000)
+    monkeypatch.setattr("plexity.learning.comparison._MOST_BITS", 12)
     found = verdicts(run, "intelligence", tmp_path)
     assert found["The natural rule is the shortest"] == found["The perceptron's entropy"] == "holds"
     assert found["The formula for S(beta)"] == found["Intelligence ranks architectures"] == "fails"

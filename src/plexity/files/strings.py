@@ -1,6 +1,7 @@
 """A file, or typed text, that holds one string of symbols or one series of numbers."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from plexity.core.table import Column, Table
 from plexity.files.options import Layout
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".mat")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+\N{MINUS SIGN}-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 # Digits that are too many for a number, or that begin with 0, are symbols.
 _PACKED = re.compile(r"0\d+|\d{16,}")
 _JUDGED, _WRAPPED = 1 << 16, 16
@@ -32,9 +33,8 @@ def read_string(path: Path, layout: Layout) -> Any:
     if path.suffix.lower() in _TABLES:
         return layout.read(path)
     text = "\n".join(decode(path.read_bytes(), layout.encoding).splitlines()).strip()
-    words = _words(text[:_JUDGED])
-    listed = _numeric(words) or _labels(text[:_JUDGED].splitlines())
-    return layout.read(path) if listed and "\n" in text and not _packed(words) else typed(text)
+    tabular = "\n" in text and text[0] != "[" and _rows(text[:_JUDGED].splitlines())
+    return layout.read(path) if tabular and not _packed(_words(text[:_JUDGED])) else typed(text)
 
 
 def typed(text: str) -> Any:
@@ -47,7 +47,7 @@ def typed(text: str) -> Any:
         return numbers(Column.of("text", words))
     if len(words) > 1 and max(map(len, words)) == 1:
         return "".join(words)
-    if len(words) > 1 and _numeric(words):
+    if len(words) > 1 and _mostly(map(_NUMBER.fullmatch, words[:_JUDGED])):
         stray = next(word for word in words if not _NUMBER.fullmatch(word))
         raise InputError(f"Among the numbers is {stray[:40]!r}; correct it, or leave it out.")
     return text if " " in text else text.replace("\n", "")
@@ -74,14 +74,16 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\s;]+" if decimal_commas else r"[^\s;,]+", text.strip("[]() \n"))
 
 
-def _numeric(words: list[str]) -> bool:
-    return sum(bool(_NUMBER.fullmatch(word)) for word in words) > 0.7 * len(words)
+def _rows(lines: list[str]) -> bool:
+    """Whether lines hold numbers, or labels that are short and repeat, and are no wrapped text."""
+    lines = list(filter(None, lines))
+    labels = len(set(lines)) < len(lines) / 3 and max(map(len, lines)) > 1
+    short = _mostly(len(line) < _WRAPPED for line in lines)
+    return (labels and short) or _mostly(re.search(r"\b\d+\b", line) for line in lines)
 
 
-def _labels(lines: list[str]) -> bool:
-    """Whether lines are a column of labels, which are short and repeat, and no wrapped text."""
-    short = sum(len(line) < _WRAPPED for line in lines) > 0.9 * len(lines)
-    return short and len(set(lines)) < len(lines) / 3 and max(map(len, lines)) > 1
+def _mostly(checks: Iterable[object]) -> bool:
+    return bool(np.mean(list(map(bool, checks))) > 0.7)
 
 
 def _packed(words: list[str]) -> bool:
