@@ -194,3 +194,9 @@ def test_one_foreign_word_does_not_turn_utf_8_into_another_encoding(tmp_path):
     rows = ["触厘败囱", *(f"{n:012b}".replace("0", "H").replace("1", "T") for n in range(40))]
     (tmp_path / "a.csv").write_text("who,what\n" + "".join(f"x,{row}\n" for row in rows), "utf-8")
     assert "触厘败囱" in read_table(tmp_path / "a.csv")["what"].values
+
+
+@pytest.mark.parametrize("above", ["sep=,", "```csv"])
+def test_a_marker_above_a_single_column_is_no_header(above, tmp_path):
+    (path := tmp_path / "one.csv").write_text(f"{above}\nanswer\n" + "1\n0\n" * 9)
+    assert read_table(path).names == ["answer"]

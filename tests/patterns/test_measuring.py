@@ -257,3 +257,13 @@ def test_every_result_draws_and_prints():
         assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
         assert repr(result)
     plt.close("all")
+
+
+@pytest.mark.parametrize(("lattice", "window"), list(product(["square", "staggered"], [7, 64, 70])))
+def test_windows_side_by_side_count_as_they_would_alone(lattice, window):
+    rng = np.random.default_rng(0)
+    image = np.where(rng.random((80, 200)) < 0.1, np.nan, rng.random((80, 200)) < 0.4)
+    found = local_map(image, window=window, step=10, lattice=lattice)
+    for row, column in ((0, 0), (1, 5), (1, found.x.size - 1)):
+        part = image[10 * row :, 10 * column :][:window, :window]
+        assert found.entropy[row, column] == pytest.approx(measure(part, lattice=lattice).entropy)

@@ -1,9 +1,10 @@
 """A table as it was given, whether array, frame or file: named columns of uninterpreted cells."""
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -39,16 +40,16 @@ class Column:
             raise InputError(f"Column {name!r} must be a flat list, with one value for each row.")
         if cells.dtype.kind in "biuf" and cells.size:
             return cls(name, *_numeric(np.ascontiguousarray(cells)))
-        places: dict[object, int] = {}
         if cells.dtype == object and cells.size and not isinstance(cells[0], Hashable):
             cells = np.array(list(map(str, cells)), dtype=object)
         try:
-            codes = [places.setdefault(cell, len(places)) for cell in cells.tolist()]
+            places: dict[object, int] = defaultdict(count().__next__)
+            codes = np.fromiter(map(places.__getitem__, cells.tolist()), np.intp, len(cells))
         except TypeError:
             raise InputError(
                 f"Column {name!r} holds lists; give each cell one number or label."
             ) from None
-        return cls(name, np.fromiter(places, dtype=object), np.array(codes, dtype=np.intp))
+        return cls(name, np.fromiter(places, dtype=object), codes)
 
     def tally(self) -> NDArray[np.intp]:
         """How many cells hold each value."""
@@ -159,10 +160,15 @@ def _numeric(cells: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.integer]]:
     """Values and codes of numbers. Small whole ones, the usual case, need no sorting."""
     low, high = cells.min(), cells.max()
     if float(high) - float(low) < 256 and abs(float(low)) < 2**53:
-        small = (cells.astype(np.int64) - int(low)).astype(np.uint8)
+        small = cells.astype(np.int64 if cells.dtype.kind == "f" else np.uint8).astype(
+            np.uint8, copy=False
+        )
+        small -= np.uint8(int(low) % 256)  # Both wrap around alike.
         if cells.dtype.kind != "f" or np.array_equal(np.rint(cells), cells):
             values = (int(low) + np.arange(int(high) - int(low) + 1)).astype(cells.dtype)
-            if len(values) > 2:
+            if len(values) > 8 or not all(
+                (small == code).any() for code in range(1, len(values) - 1)
+            ):
                 used = Column("", values, small).take(slice(None))
                 return used.values, used.codes
             return values, small

@@ -45,7 +45,7 @@ def finished(
         return
     futures = {executor.submit(task, job): job for job in jobs}
     try:
-        yield from ((futures[future], future.result()) for future in as_completed(futures))
+        yield from ((futures.pop(future), future.result()) for future in as_completed(futures))
     finally:
         for future in futures:
             future.cancel()

@@ -86,7 +86,8 @@ def _precedes_table(grid: Grid, rows: NDArray[np.intp], width: int) -> bool:
     if grid.is_remark(rows[0], width):
         return True
     if width == 1:  # A phrase, above the word that heads a single column.
-        return " " in grid.texts(rows[0])[0] and all(_all_strange(grid, row) for row in rows[:2])
+        phrase = re.search(r" |^sep=|^```", grid.texts(rows[0])[0])
+        return bool(phrase) and all(_all_strange(grid, row) for row in rows[:2])
     if grid.filled[rows[0]] >= grid.filled[rows[1:6]].max() or not _all_strange(grid, rows[0]):
         return False
     return any(grid.filled[row] >= width and _all_strange(grid, row) for row in rows[1:6])

@@ -76,7 +76,9 @@ def categorical(
     levels = sorted(found, key=lambda x: (1, x.casefold(), x) if isinstance(x, str) else (0, x))
     places: dict[Level | None, int] = {level: place for place, level in enumerate([*levels, None])}
     recoded = np.array([places[cell] for cell in cells], dtype=np.min_scalar_type(len(levels)))
-    return Variable(column.name, levels, recoded.take(column.codes), notes, missing, spelling)
+    unchanged = recoded.dtype == column.codes.dtype and np.array_equal(recoded, range(len(cells)))
+    codes = column.codes if unchanged else recoded.take(column.codes)
+    return Variable(column.name, levels, codes, notes, missing, spelling)
 
 
 def has_more_numbers_than(column: Column, bins: int) -> bool:

@@ -45,11 +45,12 @@ def refuse_amounts(column: Column, columns: Sequence[Column], *, measurement: bo
         if _SURELY_COUNTS.fullmatch(column.name):
             read_counts(column)
         return
-    total, values = np.nansum(values * column.tally()), values[~np.isnan(values)]
+    every, values = values, values[~np.isnan(values)]
     largest, kind = values.max(initial=0), None
     if _WEIGHTS.fullmatch(column.name) and len(values) > 1 and not measurement:
         kind = "weights"
     elif not _whole(values):
+        total = np.nansum(every * column.tally())
         if abs(total - 1) < 0.01 or (_PROBABILITIES.fullmatch(column.name) and largest <= 1):
             kind = "probabilities"
     elif _SURELY_COUNTS.fullmatch(column.name):

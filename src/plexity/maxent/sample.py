@@ -67,18 +67,23 @@ class Sample:
     def cells(self) -> Integers:
         """The place of each row in the flat table of all patterns or, if too wide, a hash."""
         hashed = math.prod(self.shape) >= 1 << 62
-        cells = np.zeros(len(self.codes[0]), dtype=np.int64)
+        narrow = math.prod(self.shape) < 1 << 31
+        cells: Any = np.zeros(len(self.codes[0]), dtype=np.int32 if narrow else np.int64)
         for codes, levels in zip(self.codes, self.shape, strict=True):
             cells *= _MIXER if hashed else levels
             cells += codes
-        return cells & (1 << 62) - 1 if hashed else cells
+        return np.asarray(cells & (1 << 62) - 1 if hashed else cells, dtype=np.int64)
 
     @property
     def probabilities(self) -> Floats:
         """The observed frequencies, with one axis per variable. Check first that they fit."""
-        amounts = np.ones(len(self.cells)) if self.amounts is None else self.amounts
-        table = np.bincount(self.cells, amounts, math.prod(self.shape)).astype(float, copy=False)
-        table /= amounts.sum()
+        # Counting is quicker than adding weights, but would take a second large table.
+        cells = math.prod(self.shape)
+        amounts = (
+            np.ones(len(self.cells)) if self.amounts is None and cells > 1 << 20 else self.amounts
+        )
+        table = np.bincount(self.cells, amounts, cells).astype(float, copy=False)
+        table /= len(self.cells) if amounts is None else amounts.sum()
         return table.reshape(self.shape)
 
     def select(self, axes: Sequence[int]) -> "Sample":

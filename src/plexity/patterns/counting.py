@@ -6,6 +6,7 @@ A cluster counts if all its cells are known and, unless the edges wrap, inside t
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from plexity.core.errors import InputError
 from plexity.core.kernels import Integers, kernel
@@ -24,9 +25,21 @@ def counts(picture: Picture, lattice: str, *, wrap: bool, triplets: Triplets = "
     if triplets not in ("all", "horizontal") or (triplets, lattice) == ("horizontal", "square"):
         raise InputError("The triplets must be 'all' or, on the staggered grid, 'horizontal'.")
     known = packed(np.ones((1, columns), np.bool_)) if picture.known is None else picture.known
-    found = np.zeros((min(max(rows // 8, 1), _MOST_BANDS), 14), dtype=np.int64)
+    found = np.zeros((min(max(rows // 8, 1), _MOST_BANDS), 1, 14), dtype=np.int64)
     _count(picture.active, known, columns, offsets, wrap, triplets == "horizontal", found)
-    return found
+    return found[:, 0]
+
+
+def window_counts(picture: Picture, lattice: str, top: int, lefts: Integers, side: int) -> Integers:
+    """The counts in square windows with one top. They lie side by side, parted by no data."""
+    cells = picture.cells(slice(top, top + side), slice(lefts[0], lefts[-1] + side))
+    spaced = np.zeros((2, side, len(lefts), side // 64 * 64 + 64), dtype=np.bool_)
+    for own, windows in zip(cells, spaced, strict=True):
+        windows[..., :side] = sliding_window_view(own, side, axis=1)[:, lefts - lefts[0]]
+    active, known = (packed(windows.reshape(side, -1)) for windows in spaced)
+    found = np.zeros((1, len(lefts), 14), dtype=np.int64)
+    _count(active, known, spaced[0, 0].size, ring(lattice), False, False, found)
+    return found.reshape(-1, 14)
 
 
 @kernel
@@ -73,7 +86,9 @@ def _count(
     horizontal: bool,
     out: Integers,
 ) -> None:
+    """`out` has a band of rows, a part of the columns and a class along its axes."""
     rows, words = active.shape
+    each = words // out.shape[1]
     # The ring around each cell of a row, and then the cell itself.
     on, seen = np.empty((9, words), dtype=np.uint64), np.empty((9, words), dtype=np.uint64)
     for row in range(rows):
@@ -86,32 +101,34 @@ def _count(
             _shift(known, (row + down) % rows % len(known), across, columns, wrap, seen, place)
             if not (wrap or 0 <= row + down < rows):
                 seen[place] = 0
-        for place, first in ((8, 0), (2, 2), (4, 2), (1, 5), (3, 5)):
-            total = both = neither = 0
-            for word in range(words):
-                valid = seen[8, word] & seen[place, word]
-                total += _ones(valid)
-                both += _ones(valid & on[8, word] & on[place, word])
-                neither += _ones(valid & ~(on[8, word] | on[place, word]))
-            out[band, first] += both
-            out[band, first + 1] += total - both - neither
-            out[band, first + 1 + (place < 8)] += neither
-        for place in range(2 * horizontal, 8, 2 + 2 * horizontal):
-            other = (place + 2) % 8
-            aaa = aab = aba = bab = abb = bbb = 0
-            for word in range(words):
-                valid = seen[8, word] & seen[place, word] & seen[other, word]
-                centre, rest = valid & on[8, word], valid & ~on[8, word]
-                two, one = on[place, word] & on[other, word], on[place, word] ^ on[other, word]
-                aaa, aab, bab = (
-                    aaa + _ones(centre & two),
-                    aab + _ones(centre & one),
-                    bab + _ones(centre & ~(two | one)),
-                )
-                aba, abb, bbb = (
-                    aba + _ones(rest & two),
-                    abb + _ones(rest & one),
-                    bbb + _ones(rest & ~(two | one)),
-                )
-            for column, count in enumerate((aaa, aab, aba, bab, abb, bbb)):
-                out[band, 8 + column] += count
+        for part in range(out.shape[1]):
+            begin, end = np.uint64(part * each), np.uint64((part + 1) * each)
+            for place, first in ((8, 0), (2, 2), (4, 2), (1, 5), (3, 5)):
+                total = both = neither = 0
+                for word in range(begin, end):
+                    valid = seen[8, word] & seen[place, word]
+                    total += _ones(valid)
+                    both += _ones(valid & on[8, word] & on[place, word])
+                    neither += _ones(valid & ~(on[8, word] | on[place, word]))
+                out[band, part, first] += both
+                out[band, part, first + 1] += total - both - neither
+                out[band, part, first + 1 + (place < 8)] += neither
+            for place in range(2 * horizontal, 8, 2 + 2 * horizontal):
+                other = (place + 2) % 8
+                aaa = aab = aba = bab = abb = bbb = 0
+                for word in range(begin, end):
+                    valid = seen[8, word] & seen[place, word] & seen[other, word]
+                    centre, rest = valid & on[8, word], valid & ~on[8, word]
+                    two, one = on[place, word] & on[other, word], on[place, word] ^ on[other, word]
+                    aaa, aab, bab = (
+                        aaa + _ones(centre & two),
+                        aab + _ones(centre & one),
+                        bab + _ones(centre & ~(two | one)),
+                    )
+                    aba, abb, bbb = (
+                        aba + _ones(rest & two),
+                        abb + _ones(rest & one),
+                        bbb + _ones(rest & ~(two | one)),
+                    )
+                for column, count in enumerate((aaa, aab, aba, bab, abb, bbb)):
+                    out[band, part, 8 + column] += count

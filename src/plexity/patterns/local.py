@@ -12,10 +12,10 @@ from plexity.core.information import Unit, per_nat
 from plexity.core.kernels import Floats
 from plexity.core.results import plain, plain_fields
 from plexity.display.text import Report, Result
-from plexity.patterns.counting import counts
+from plexity.patterns.counting import window_counts
 from plexity.patterns.lattices import Lattice, ring
 from plexity.patterns.measurement import Measurement, measure
-from plexity.patterns.picture import Options, Picture, picture
+from plexity.patterns.picture import Options, picture
 from plexity.patterns.states import matching
 from plexity.patterns.variables import Variables, entropies, shares
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
+_BATCH_PIXELS = 1 << 22
 _MOST_WINDOWS = 250_000
 _MAPS = ("density", "boundary_share", "entropy", "activation", "interaction")
 _MEASURED = ("density", "boundary_share", "correlation_length", "entropy", "threshold")
@@ -133,10 +134,15 @@ def local_map(
             f"A map has {_MOST_WINDOWS:,} windows at most; take a longer step, as in "
             f"{option('step', 4 * step)}."
         )
-    found = np.zeros((tops.size * lefts.size, 14))
-    for at, (top, left) in enumerate((top, left) for top in tops for left in lefts):
-        part = Picture.of(*source.cells(slice(top, top + window), slice(left, left + window)))
-        found[at] = counts(part, lattice, wrap=False).sum(axis=0)
+    batches = np.array_split(lefts, min(1 + lefts.size * window**2 // _BATCH_PIXELS, lefts.size))
+    found = np.vstack(
+        [
+            window_counts(source, lattice, int(top), some, window)
+            for top in tops
+            for some in batches
+        ],
+        dtype=np.float64,
+    )
     values = shares(found * (found[:, :2].sum(axis=1, keepdims=True) >= window**2 / 2))
     maps = (
         values[:, 0],

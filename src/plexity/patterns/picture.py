@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plexity.core.errors import InputError, listing, option
-from plexity.core.kernels import Flags, Integers
+from plexity.core.kernels import Flags, Integers, kernel
 from plexity.core.limits import MOST_PIXELS
 
 # Rows of 64 pixels a word, the first in the lowest bit.
@@ -187,11 +187,25 @@ def _rule(
     return lambda values: values > level, words, level if is_grey else None
 
 
+def _holds_only(values: NDArray[Any], one: float, other: float) -> bool:
+    if values.dtype == np.uint8:  # The usual case, and worth a single pass.
+        return not _strays(values.ravel(), np.uint8(one), np.uint8(other))
+    return bool(((values == one) | (values == other)).all())
+
+
+@kernel
+def _strays(values: NDArray[np.uint8], one: np.uint8, other: np.uint8) -> np.uint8:
+    found = np.uint8(0)
+    for at in range(len(values)):
+        found = max(found, min(np.uint8(values[at] ^ one), np.uint8(values[at] ^ other)))
+    return found
+
+
 def _level(source: _Source) -> tuple[float, bool]:
     """The value above which a pixel is A, and whether it had to be chosen among many."""
     ends, between = set[float](), False
     for values in source.known_values():
-        if len(ends) == 2 and values.size == sum(int(np.count_nonzero(values == e)) for e in ends):
+        if len(ends) == 2 and _holds_only(values, *ends):
             continue
         low, high = values.min(), values.max()
         ends |= {low.item(), high.item()}

@@ -24,6 +24,7 @@ _FIRST_RECORDS, _MOST_ROUNDS, _MOST_SWEEPS = 32 * CHAINS, 80, 256
 # The rounds that are tried with the most records.
 _PATIENCE = 12
 _FIRST_DAMPING = 0.1
+_CHEAP_BITS = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +67,13 @@ def match(
     `slack` loosens the match, and `prior` scales the pull of the couplings towards zero.
     """
     # Fewer records than rows would add more noise than a step takes away.
-    terms, wanted, last = chains.terms, int(max(_FIRST_RECORDS, size / slack)), math.inf
+    terms, last = chains.terms, math.inf
+    wanted = int(max(_FIRST_RECORDS, size / slack, _CHEAP_BITS / terms.variables))
     damping, patience = _FIRST_DAMPING, _PATIENCE
-    penalty, most = prior * penalties(terms, target, size), int(max(16 * size, 16 * _FIRST_RECORDS))
+    penalty, most = (
+        prior * penalties(terms, target, size),
+        int(max(16 * size, 16 * _FIRST_RECORDS, wanted)),
+    )
     independent = terms.independent(target[: terms.variables])
     noise = (np.maximum(target * (1 - target), 0) + 1 / size) / size
     freedom = np.sum(1 - 1 / (1 + size * terms.spreads(target)))
