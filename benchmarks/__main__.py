@@ -2,6 +2,7 @@ import argparse
 import importlib
 
 SUITES = {
+    "tour": "every public function and command, at three sizes, beside a peer or a baseline",
     "peers": "the full spectrum beside dit and R's loglin, at equal accuracy",
     "reach": "large and hard tables: time and memory",
     "study": "false positives, bias and coverage of the corrected spectrum",
