@@ -91,7 +91,7 @@ def test_the_average_is_of_the_spectra_of_one_period():
 
 
 def test_sampled_times_carry_an_honest_error():
-    exact = stationary(45, cells=12, times=10**4, max_order=5)
+    exact = stationary(45, cells=12, samples=10**4, max_order=5)
     assert len(exact.times) == exact.period > 60
     draws = [stationary(45, cells=12, rng=seed, max_order=5).orders[3] for seed in range(40)]
     truth = exact.orders[3].information
@@ -135,7 +135,7 @@ def test_words_that_are_all_but_impossible_do_not_overflow(rule):
 
 def test_a_live_cell_that_is_tiny_is_not_dropped_for_good(monkeypatch):
     monkeypatch.setattr(costs, "can_factor", lambda *_: False)
-    assert stationary(154, cells=14, times=2, tolerance=1e-4).converged
+    assert stationary(154, cells=14, samples=2, tolerance=1e-4).converged
     assert stationary(56, cells=20).converged
 
 

@@ -36,7 +36,7 @@ def test_an_open_bracket_exits_with_1(run):
         ("stationary 30 --cells 40 --subsets all", "at most"),
         ("stationary life --cells 9x9", "at most"),
         ("stationary 30 --cells 8 --noise 1.5", "noise"),
-        ("stationary 30 --cells 8 --times 1", "times"),
+        ("stationary 30 --cells 8 --samples 1", "samples"),
         ("stationary 30 --cells 8 --radius 99999999999", "smaller radius"),
         ("evolve 30 --cells 8 --steps -1", "steps"),
         ("evolve 30 --cells 8 --steps 999999999", "at most"),

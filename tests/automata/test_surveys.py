@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -23,7 +24,7 @@ def computed(monkeypatch):
 
 
 def test_a_row_is_the_stationary_spectrum(tmp_path):
-    result = survey([30], cells=[13], out=tmp_path / "s.csv", rng=3, bias=0.4)
+    result = survey([30], cells=[13], out=tmp_path / "s.csv", rng=np.int64(3), bias=0.4)
     alone, saved = stationary(30, cells=13, rng=3, bias=0.4), pd.read_csv(tmp_path / "s.csv")
     assert [result.rows[0][f"c_{o.order}"] for o in alone.orders] == [
         order.information for order in alone.orders
@@ -53,6 +54,13 @@ def test_a_survey_can_grow_and_never_shrinks_its_file(tmp_path, computed):
     assert (len(computed), len(saved), saved.c_9.count(), saved.mine.count()) == (13, 13, 1, 12)
 
 
+def test_the_users_own_notes_survive_in_any_encoding(tmp_path):
+    survey([30], cells=[4], out=(path := tmp_path / "s.csv"))
+    pd.read_csv(path).assign(mine="gr\xf6\xdfer").to_csv(path, index=False, encoding="cp1252")
+    survey([30], cells=[5], out=path)
+    assert b"gr\xf6\xdfer" in path.read_bytes()
+
+
 def test_rows_that_ran_out_of_time_are_tried_again(tmp_path):
     assert not survey([110], cells=[12], out=tmp_path / "s.csv", time_limit=0).converged
     assert survey([110], cells=[12], out=tmp_path / "s.csv").converged
@@ -67,7 +75,7 @@ def test_rows_that_ran_out_of_time_are_tried_again(tmp_path):
         {"rng": 1},
         {"bias": 0.2},
         {"forbid": "11"},
-        {"times": 4},
+        {"samples": 4},
         {"max_order": 3},
         {"tolerance": 1e-7},
     ],

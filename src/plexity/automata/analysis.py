@@ -21,7 +21,7 @@ from plexity.core.results import Seed, generator
 from plexity.core.tasks import finished, own_threads
 from plexity.spectra.result import Interval, Order
 
-TIMES, MOST_TIMES = 16, 100_000
+SAMPLES, _MOST_TIMES = 16, 100_000
 # A period is averaged exactly if it is this short, or has this few configurations over its times.
 _SHORT, _CHEAP = 60, 1 << 18
 # Smaller spectra spend their time in the interpreter, where threads only wait for each other.
@@ -66,7 +66,7 @@ def stationary(
     rule: Rule | int | str,
     *,
     cells: Cells,
-    times: int = TIMES,
+    samples: int = SAMPLES,
     rng: Seed = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -74,25 +74,25 @@ def stationary(
 ) -> Stationary:
     """The mean of an automaton's spectrum over one period of its distribution.
 
-    That is not the spectrum of the mean distribution. Periods up to 60 or `times` are averaged
-    exactly, and longer ones on small lattices. Others are sampled at `times` random times, with a
-    standard error.
+    That is not the spectrum of the mean distribution. Periods up to 60 or `samples` are averaged
+    exactly, and longer ones on small lattices. Others are averaged over `samples` random times,
+    with a standard error.
     """
-    check_times(times)
+    check_samples(samples)
     ensemble, gauge = _prepare(rule, cells, dict(options))
     with own_threads(executor, _workers(ensemble, gauge) if ensemble.period > 1 else 1) as pool:
-        return averaged(ensemble, gauge, times, rng, pool, progress)
+        return averaged(ensemble, gauge, samples, rng, pool, progress)
 
 
 def averaged(
     ensemble: Ensemble,
     gauge: Gauge,
-    count: int,
+    samples: int,
     rng: Seed,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Stationary:
-    times = _times(ensemble, count, rng)
+    times = _times(ensemble, samples, rng)
     found: dict[int | None, Moment] = {}
     if len(times) == 1:
         found[times[0]] = gauge.measure(ensemble.space, ensemble.masses(times[0]), progress)
@@ -113,14 +113,14 @@ def averaged(
     )
 
 
-def check_times(times: int) -> None:
-    _check_count("The number of sampled times", times, 2)
+def check_samples(samples: int) -> None:
+    _check_count("The number of samples", samples, 2)
 
 
 def _check_count(name: str, count: int, least: int) -> None:
     check_whole(name, -1 if count is None else count, least)
-    if count > MOST_TIMES:
-        raise InputError(f"{name} can be at most {MOST_TIMES:,}; ask for fewer.")
+    if count > _MOST_TIMES:
+        raise InputError(f"{name} can be at most {_MOST_TIMES:,}; ask for fewer.")
 
 
 def _prepare(
@@ -138,15 +138,15 @@ def _workers(ensemble: Ensemble, gauge: Gauge) -> int:
     return workers_with_room(ensemble.lattice, ensemble.rule, gauge.table_order(ensemble.lattice))
 
 
-def _times(ensemble: Ensemble, count: int, rng: Seed) -> list[int | None]:
+def _times(ensemble: Ensemble, samples: int, rng: Seed) -> list[int | None]:
     first, period = ensemble.transient, ensemble.period
     if first is None:
         return [None]
-    if period <= max(_SHORT, count, _CHEAP >> ensemble.space.width * ensemble.lattice.size):
+    if period <= max(_SHORT, samples, _CHEAP >> ensemble.space.width * ensemble.lattice.size):
         return list(range(first, first + period))
     # A period can be too long for numpy's integers.
     draws, chosen = random.Random(int(generator(rng).integers(2**63))), set[int]()
-    while len(chosen) < count:
+    while len(chosen) < samples:
         chosen.add(first + draws.randrange(period))
     return [*sorted(chosen)]
 

@@ -29,19 +29,21 @@ from plexity.files.options import File, ranges
 
 Name = Annotated[str, Argument(metavar="RULE", help="A number such as 110, life, or B36/S23.")]
 Cells = Annotated[str, named("N|RxC", "A ring's length, or a torus's rows and columns.")]
-Bias = Annotated[Text, named("P", "That a cell starts alive; or P0,P1,.. for each state.")]
+Bias = Annotated[Text, named("P", "The chance that a cell starts alive; or P0,P1,.. by state.")]
 Forbid = Annotated[list[str] | None, named("0110", "Start without this pattern; repeatable.")]
-Times = Annotated[int, Option(metavar="N", help="Sampled from a long period.")]
+Samples = Annotated[int, Option(metavar="N", help="Average a long period over so many times.")]
+Steps = Annotated[int, named("T", "The last time.")]
+Subsets = Annotated[Literal["adjacent", "all"], Option(help="Which groups of cells count.")]
 
 # A smaller survey is over before other processes have started.
 _WORTH_PROCESSES = 150
 
 
 def rule_options(
-    states: Annotated[int, Option(metavar="K", help="That a cell can be in.")] = 2,
+    states: Annotated[int, Option(metavar="K", help="How many states a cell has.")] = 2,
     radius: Annotated[int, Option(metavar="R", help="Neighbours on each side.")] = 1,
     totalistic: Annotated[bool, Option("--totalistic", help="The rule reads only sums.")] = False,
-    noise: Annotated[float, Option(metavar="P", help="That a cell flips after a step.")] = 0,
+    noise: Annotated[float, Option(metavar="P", help="A cell's chance to flip at each step.")] = 0,
 ) -> Callable[..., Any]:
     from plexity.automata.rules import Rule
 
@@ -49,11 +51,13 @@ def rule_options(
 
 
 def spectrum_options(
-    subsets: Annotated[Literal["adjacent", "all"], Option(help="That count.")] = "adjacent",
+    subsets: Subsets = "adjacent",
     max_order: Annotated[Count, named("K", "Fit orders 2 to K only.")] = None,
     unit: Unit = "bits",
     tolerance: Tolerance = 1e-6,
-    time_limit: Annotated[float, Option(metavar="SECONDS", help="For each spectrum.")] = 300,
+    time_limit: Annotated[
+        float, Option(metavar="SECONDS", help="The limit for each spectrum.")
+    ] = 300,
 ) -> dict[str, Any]:
     return dict(locals())
 
@@ -61,7 +65,7 @@ def spectrum_options(
 def start_options(
     bias: Bias = None,
     forbid: Forbid = None,
-    start: Annotated[Path | None, named("FILE", "Rows of states, or an npy table.")] = None,
+    start: Annotated[Path | None, named("FILE", "Start from these rows of states.")] = None,
 ) -> tuple[dict[str, Any], list[Path]]:
     """The library's keyword arguments, and the files behind them."""
     options = {"bias": _numbers(bias), "forbid": forbid or ()}
@@ -77,7 +81,7 @@ def evolve(
     fitting: dict[str, Any],
     rule: Name,
     cells: Cells,
-    steps: Annotated[int, named("T", "The last time.")],
+    steps: Steps,
     as_json: AsJson = False,
     plot: Plot = None,
     workers: Workers = None,
@@ -107,7 +111,7 @@ def stationary(
     fitting: dict[str, Any],
     rule: Name,
     cells: Cells,
-    times: Times = 16,
+    samples: Samples = 16,
     as_json: AsJson = False,
     plot: Plot = None,
     seed: Seed = 0,
@@ -122,7 +126,7 @@ def stationary(
         result = analysis.stationary(
             make(rule),
             cells=cells,
-            times=times,
+            samples=samples,
             rng=seed,
             executor=pool,
             progress=progress,
@@ -141,7 +145,7 @@ def survey(
     rules: Annotated[Text, named("30,110", "By default, the 88 distinct elementary ones.")] = None,
     bias: Bias = None,
     forbid: Forbid = None,
-    times: Times = 16,
+    samples: Samples = 16,
     as_json: AsJson = False,
     plot: Plot = None,
     seed: Seed = 0,
@@ -169,7 +173,7 @@ def survey(
             out=out,
             bias=_numbers(bias),
             forbid=forbid or (),
-            times=times,
+            samples=samples,
             rng=seed,
             executor=pool,
             progress=progress,
@@ -183,7 +187,7 @@ def draw(
     make: Callable[..., Any],
     rule: Name,
     cells: Cells,
-    steps: Annotated[int, named("T", "The last time.")],
+    steps: Steps,
     pattern: Annotated[Text, named("0110", "Start from this among dead cells.")] = None,
     bias: Bias = None,
     as_json: AsJson = False,

@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from plexity.automata.analysis import TIMES, averaged, check_times
+from numpy.random import Generator
+
+from plexity.automata.analysis import SAMPLES, averaged, check_samples
 from plexity.automata.capacity import workers_with_room
 from plexity.automata.ensemble import Ensemble, describe_start
 from plexity.automata.lattice import Cells, Lattice
@@ -17,7 +19,7 @@ from plexity.automata.starts import Bias
 from plexity.core.errors import InputError, option
 from plexity.core.journal import Journal, Row
 from plexity.core.limits import Progress
-from plexity.core.results import DEFAULT_SEED, Seed, generator, plain
+from plexity.core.results import DEFAULT_SEED, Seed, plain
 from plexity.core.tasks import finished, own_threads
 from plexity.display.text import Grid, Report, Result, counted
 
@@ -94,7 +96,7 @@ def survey(
     out: Path | str | None = None,
     bias: Bias = None,
     forbid: Sequence[str] = (),
-    times: int = TIMES,
+    samples: int = SAMPLES,
     rng: Seed = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -106,24 +108,20 @@ def survey(
     With `out`, each row is saved to that CSV file when it is done. Run again, the survey keeps
     the file's rows and computes the rest, but refuses a file made with other settings.
     """
-    check_times(times)
+    check_samples(samples)
     gauge, jobs = Gauge(**options), jobs_of(rules, cells)
     rule, smallest = min(jobs, key=lambda job: job[1].size)
     largest = max((lattice for _, lattice in jobs), key=lambda lattice: lattice.size)
     gauge.check_room(largest, rule)
-    seed = DEFAULT_SEED if rng is None else rng
-    seed = seed if isinstance(seed, int) else int(generator(seed).integers(2**31))
+    if isinstance(rng, Generator):
+        rng = int(rng.integers(2**31))
+    seed = DEFAULT_SEED if rng is None else int(rng)
     settings = {
         "format": FORMAT,
-        **{
-            name: plain(getattr(gauge, name))
-            for name in ("unit", "subsets", "max_order", "tolerance")
-        },
-        **{
-            name: plain(getattr(rule, name)) for name in ("states", "radius", "totalistic", "noise")
-        },
+        **_fields(gauge, "unit", "subsets", "max_order", "tolerance"),
+        **_fields(rule, "states", "radius", "totalistic", "noise"),
         "start": describe_start(rule, smallest, bias, forbid),
-        "sampled_times": int(times),
+        "samples": int(samples),
         "seed": seed,
     }
     orders = [f"c_{k}" for k in range(2, min(gauge.max_order or largest.size, largest.size) + 1)]
@@ -134,7 +132,7 @@ def survey(
     # The largest first, so that no worker is left alone with one of them at the end.
     left = [job for job in jobs if not rows.get(_key(job), {}).get("converged")]
     left.sort(key=lambda job: (-job[1].size, -(job[0].wolfram_class or 0)))
-    task = partial(_row, gauge=gauge, bias=bias, forbid=forbid, times=times, seed=seed)
+    task = partial(_row, gauge=gauge, bias=bias, forbid=forbid, samples=samples, seed=seed)
     with own_threads(executor, workers_for(jobs, gauge) if largest.size > 17 else 1) as pool:
         for done, (job, row) in enumerate(finished(task, left, pool), 1):
             rows[_key(job)] = row
@@ -167,6 +165,10 @@ def workers_for(jobs: Sequence[Job], gauge: Gauge) -> int:
     return min(len(jobs), workers_with_room(lattice, rule, gauge.table_order(lattice)))
 
 
+def _fields(source: object, *names: str) -> Row:
+    return {name: plain(getattr(source, name)) for name in names}
+
+
 def _several(items: Any) -> Iterable[Any]:
     return items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
@@ -179,10 +181,10 @@ def _place(row: Row) -> tuple[int, str, str]:
     return len(str(row["rule"])), str(row["rule"]), str(row["cells"]).zfill(2) + str(row["shape"])
 
 
-def _row(job: Job, gauge: Gauge, bias: Bias, forbid: Sequence[str], times: int, seed: int) -> Row:
+def _row(job: Job, gauge: Gauge, bias: Bias, forbid: Sequence[str], samples: int, seed: int) -> Row:
     rule, lattice = job
     ensemble = Ensemble(rule, cells=lattice.shape, bias=bias, forbid=forbid)
-    result = averaged(ensemble, gauge, times, seed)
+    result = averaged(ensemble, gauge, samples, seed)
     fields = result.to_dict()
     errors = [order["standard_error"] for order in fields["orders"]]
     return {

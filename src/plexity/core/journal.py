@@ -33,7 +33,7 @@ class Journal:
             self._write(draft, "w", rows)
 
     def _read(self) -> tuple[list[str], list[Row]]:
-        text = self._path.read_text("utf-8-sig", errors="replace")
+        text = self._path.read_text("utf-8-sig", errors="surrogateescape")
         # A last line without its end was cut short by a kill.
         reader = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
         remedy = "choose another name, or delete the file to start afresh"
@@ -54,7 +54,7 @@ class Journal:
         return columns, rows
 
     def _write(self, path: Path, mode: str, rows: Iterable[Row]) -> None:
-        with path.open(mode, encoding="utf-8", newline="") as file:
+        with path.open(mode, encoding="utf-8", errors="surrogateescape", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             if mode == "w":
                 writer.writerow(self._columns)

@@ -12,8 +12,8 @@ from plexity.display.commands import AsJson, Plot, Seed, check_plot, named, prog
 
 def domino(
     eta: Annotated[str, named("RATIO", "An avalanche's chance over a filling's: 4, 0.25 or 1/4.")],
-    cells: Annotated[int, Option(metavar="N", help="Of the ring.")] = 1000,
-    avalanches: Annotated[int, Option(metavar="N", help="To simulate.")] = 1_000_000,
+    cells: Annotated[int, Option(metavar="N", help="The length of the ring.")] = 1000,
+    avalanches: Annotated[int, Option(metavar="N", help="How many to simulate.")] = 1_000_000,
     out: Annotated[
         Path | None, named("FILE.csv", "Write each avalanche's density and size.")
     ] = None,
@@ -24,7 +24,7 @@ def domino(
     """Simulate the random domino automaton, beside its theory."""
     from plexity.core.storage import check_output
     from plexity.domino.comparison import compare
-    from plexity.files.output import write_csv
+    from plexity.files.output import write_frame
 
     check_plot(plot)
     if out:
@@ -37,5 +37,4 @@ def domino(
         result = compare(ratio, cells=cells, avalanches=avalanches, rng=seed, progress=progress)
     show(result, as_json=as_json, plot=plot, kinds=["density", "clusters", "drift", "diffusion"])
     if out:
-        run = result.simulation
-        write_csv(out, [("density", run.densities), ("avalanche_size", run.avalanche_sizes)])
+        write_frame(out, result.simulation.to_frame())
