@@ -28,6 +28,7 @@ def drift(*series, **options):
         "%d %b %Y",
         "%B %d, %Y",
         "%Y%m%d",
+        "%y%m%d",
         "%Y%m%d%H%M",
         "%Y/%m/%d",
         "%Y-%m-%dT%H:%M:%S+02:00",
@@ -50,6 +51,8 @@ def test_every_kind_of_series_and_clock_agrees():
         drift(pd.Series(VALUES, DAYS.to_period())),
         drift(pl.Series("v", VALUES), times=pl.Series(DAYS.date)),
         drift(pd.DataFrame({"v": VALUES}), times=DAYS.to_numpy(), time_unit="hours") * 24,
+        drift(VALUES, times=DAYS.to_numpy("M8[ns]")),
+        drift(np.append(VALUES, 9), times=pd.Series([*DAYS, None], dtype="M8[ns]")),
         drift(VALUES[rows], times=rows),
         drift(VALUES[::-1], ages=np.arange(400)),
         drift(np.exp(VALUES), log=True),
@@ -73,12 +76,21 @@ def test_durations_count_in_seconds(layout):
 
 
 @pytest.mark.parametrize(
-    ("layout", "step"), [("%b-%y", "MS"), ("%y-%m-%d", "D"), ("%m/%d/%y", "45D")]
+    ("layout", "step"),
+    [("%b-%y", "MS"), ("%y-%m-%d", "D"), ("%m/%d/%y", "45D"), ("%y%m%d", "45D")],
 )
 def test_short_years_that_come_out_of_order_are_refused(layout, step):
     times = list(pd.date_range("1960", periods=400, freq=step).strftime(layout))
     with pytest.raises(InputError, match=r"2024-03-31"):
         histogram(VALUES, times=times)
+
+
+@pytest.mark.parametrize("layout", ["%Y%m", "%y%m%d"])
+def test_six_digits_are_months_or_days_as_their_ends_show(layout):
+    months = pd.date_range("2016", periods=48, freq="MS").strftime(layout).astype(int)
+    assert histogram(VALUES[:48], times=months).notes == (
+        "The dates run from 2016-01-01 to 2019-12-01.",
+    )
 
 
 def test_trajectories_keep_their_dates_and_their_names():
@@ -133,6 +145,8 @@ def test_dates_that_read_two_ways_must_be_told_apart():
         (VALUES, {"dt": np.timedelta64(1, "h")}, "positive number"),
         (["1,200.5", *VALUES], {}, "thousands"),
         (VALUES, {"log": True}, "no logarithm"),
+        (np.append(VALUES + 9, 9999), {"log": True}, "looks like a code"),
+        (VALUES, {"times": [*DAYS[1:].strftime("%Y%m%d"), "20230231"]}, "20230231 is no date"),
     ],
 )
 def test_bad_input_is_named(series, options, words):
@@ -168,6 +182,21 @@ def test_the_command_asks_for_what_it_needs(refusal, tmp_path):
     assert "--dt 1" in refusal("langevin", path)
     assert "--columns X,Y" in refusal("langevin", path, "--time", "t")
     assert "replace an input" in refusal("langevin", path, "--dt", 1, "--out", path)
+
+
+def test_labels_and_constants_are_not_taken_for_the_series(run, refusal, tmp_path):
+    table = pd.DataFrame({"day": DAYS, "site": 1491, "flow": VALUES, "flag": ["A", "P e"] * 200})
+    table.to_csv(path := tmp_path / "in.csv", index=False)
+    for words in (["--dt", 1], ["--time", "day"]):
+        assert "399 steps of flow" in run("langevin", path, *words, "--bins", 4).stdout
+    table.assign(price=[f"${value + 9}" for value in VALUES]).to_csv(path, index=False)
+    assert "of 'flow', 'price' with" in refusal("langevin", path, "--time", "day")
+
+
+def test_a_variable_keeps_its_column_whatever_its_name():
+    fitted, binned = fit({"density": VALUES}), histogram({"count": VALUES})
+    assert fitted.to_frame().state_density.tolist() == fitted.grid.tolist()
+    assert binned.to_frame().state_count.tolist() == binned.grid.tolist()
 
 
 def test_the_public_series(shared, run, refusal):

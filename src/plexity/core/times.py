@@ -15,6 +15,7 @@ from plexity.core.table import Column, tidy
 DateOrder = Literal["day-first", "month-first"]
 
 SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "years": 31_557_600}
+_PARTS = ((1600, 2200), (1, 12), (1, 31), (0, 23), (0, 59), (0, 59))
 _DURATION = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?(\.\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})[./-] ?\d{2,4}\b")
 
@@ -42,35 +43,50 @@ def times_of(
 ) -> Times:
     if order not in (None, "day-first", "month-first"):
         raise InputError(f"Dates are 'day-first' or 'month-first', not {order!r}.")
-    values, found = column.values, plain_numbers(column)
+    values = column.values
     if values.dtype.kind in "Mm":
         dated = values.dtype.kind == "M"
         seconds = (values - np.datetime64(0, "s") if dated else values) / np.timedelta64(1, "s")
         return Times(np.take(seconds, column.codes), "dates" if dated else "durations", order)
-    if found is None:
+    if plain_numbers(column) is None:
         some = [meaning(value) for value in values[:200]]
         texts = sum(isinstance(level, str) and not is_code(level, missing) for level in some)
         if 2 * texts > sum(level is not None for level in some):
             return _texts(column, missing, order)
-    elif layout := _packed(found):
-        packed = [None if np.isnan(value) else f"{value:.0f}" for value in found]
-        return Times(_seconds(_parsed(packed, layout)).take(column.codes), "dates", order)
-    return Times(numbers(column, missing), "numbers")
+    found = numbers(column, missing)
+    if layout := _packed(found[:: 1 + len(found) // 10_000]):
+        return Times(_unpacked(column.name, found, layout), "dates", order)
+    return Times(found, "numbers")
 
 
 def _packed(values: Floats) -> str | None:
-    """The layout of dates written as one number, such as 19991001."""
-    known = values[np.isfinite(values)]
+    """The layout of dates written as one number, such as 19991001 or 991001."""
+    known = np.unique(values[~np.isnan(values)])
     if len(known) < 13 or (known % 1).any():
         return None
-    limits = ((1600, 2200), (1, 12), (1, 31), (0, 23), (0, 59), (0, 59))
-    for count in range(2, 7):
-        parts = [known // 100 ** (count - 1 - at) % (100 if at else np.inf) for at in range(count)]
-        if all(
-            a <= own.min() and own.max() <= b for own, (a, b) in zip(parts, limits, strict=False)
-        ):
-            return "%Y%m%d%H%M%S"[: 2 * count]
-    return None
+
+    def fits(*limits: tuple[int, int]) -> bool:
+        places = 100 ** np.arange(len(limits))[::-1]
+        parts = known[:, None] // places % np.append(np.inf, [100] * (len(limits) - 1))
+        low, high = np.transpose(limits)
+        return bool(((low <= parts) & (parts <= high)).all())
+
+    # One month reads the same as numbers, and days from 1 to 12 are rather the months of 199910.
+    days = known % 100
+    if fits((0, 99), *_PARTS[1:3]) and np.ptp(known) > 31 and (days.max() > 12 or not np.ptp(days)):
+        return "%y%m%d"
+    count = next((count for count in range(2, 7) if fits(*_PARTS[:count])), 0)
+    return "%Y%m%d%H%M%S"[: 2 * count] or None
+
+
+def _unpacked(name: str, values: Floats, layout: str) -> Floats:
+    texts = [None if np.isnan(value) else f"{value:06.0f}" for value in values]
+    seconds = _seconds(_parsed(texts, layout))
+    if (wrong := np.isnan(seconds) & ~np.isnan(values)).any():
+        raise InputError(f"In {name!r}, {texts[wrong.argmax()]} is no date; correct that cell.")
+    if "%y" in layout:
+        _check_order(name, next(filter(None, texts)), seconds)
+    return seconds
 
 
 def _texts(column: Column, missing: Collection[Level | None], order: DateOrder | None) -> Times:
@@ -102,18 +118,19 @@ def _texts(column: Column, missing: Collection[Level | None], order: DateOrder |
             )
         seconds[left] = others
     seconds = seconds.take(column.codes)
-    steps = np.diff(seconds[~np.isnan(seconds)])
-    # Without a whole year, only their order can show that the dates were read rightly.
-    if (
-        rest
-        and not re.search(r"\d{4}", rest[0])
-        and steps.min(initial=0) < 0 < steps.max(initial=0)
-    ):
-        raise InputError(
-            f"Dates such as {rest[0]!r} in {column.name!r} can be read in several ways, and come "
-            "out of order; write them with the whole year, as in 2024-03-31."
-        )
+    if rest and not re.search(r"\d{4}", rest[0]):
+        _check_order(column.name, rest[0], seconds)
     return Times(seconds, "dates", order)
+
+
+def _check_order(name: str, example: str, seconds: Floats) -> None:
+    """Without a whole year, only their order can show that the dates were read rightly."""
+    steps = np.diff(seconds[~np.isnan(seconds)])
+    if steps.min(initial=0) < 0 < steps.max(initial=0):
+        raise InputError(
+            f"Dates such as {example!r} in {name!r} can be read in several ways, and come out of "
+            "order; write them with the whole year, as in 2024-03-31."
+        )
 
 
 def _order_of(name: str, texts: list[str], order: DateOrder | None) -> DateOrder | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -37,6 +37,7 @@ class Histogram(Result):
     variables: tuple[str, ...]
     time_unit: str
     dt: float
+    notes: tuple[str, ...]
     grid: Floats
     counts: Integers
     drift: Floats
@@ -54,7 +55,7 @@ class Histogram(Result):
         from plexity.langevin.report import frame
 
         curves = self.drift, self.drift_error, self.diffusion, self.diffusion_error
-        return frame(self.variables, self.grid, *curves).assign(count=self.counts.ravel())
+        return frame(self.variables, self.grid, *curves, count=self.counts.ravel())
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "drift") -> "Axes":
         """The "drift" or the "diffusion"."""
@@ -84,16 +85,15 @@ def binned(
 ) -> Histogram:
     values, dimension = series.values, len(series.variables)
     shape = _shape(bins, dimension, moments)
-    starts = list(range(0, len(values), max(_STRETCH, 20 * math.prod(shape))))
-    stretches = [
-        slice(start, end + 1) for start, end in zip(starts, [*starts[1:], len(values)], strict=True)
-    ]
-    spread = in_threads if len(starts) > 1 else lambda task, jobs: list(map(task, jobs))
-    low, high = (
-        limits
-        if limits is not None
-        else _range(series, np.array(spread(lambda at: _extremes(values[at], shape), stretches)))
-    )
+    parts = 1 + len(values) // max(_STRETCH, 20 * math.prod(shape))
+    edges = [len(values) * part // parts for part in range(parts + 1)]
+    stretches = [slice(start, end + 1) for start, end in pairwise(edges)]
+    spread = in_threads if parts > 1 else lambda task, jobs: list(map(task, jobs))
+    if limits is None:
+        # From the end backwards, which leaves the start in the cache for the pass that follows.
+        extremes = spread(lambda at: _extremes(values[at], shape), stretches[::-1])
+        limits = _range(series, np.array(extremes))
+    low, high = limits
     widths, powers = (high - low) / shape, (0,) * max(moments, 4)
     times = np.zeros(0) if series.times is None else series.times
 
@@ -142,6 +142,7 @@ def binned(
         series.variables,
         series.time_unit,
         series.step,
+        series.notes,
         _squeezed(grid, dimension),
         counts.astype(np.int64),
         *curves,
@@ -174,14 +175,14 @@ def _shape(bins: int | Sequence[int], dimension: int, moments: int) -> tuple[int
     return tuple(map(int, shape))
 
 
-def _range(series: Series, extremes: Floats) -> tuple[Floats, Floats]:
+def _range(series: Series, extremes: Floats) -> Floats:
     if len(series.values) < 2 or (extremes[:, 0].min(axis=0) == np.inf).any():
         raise InputError("The series has no steps to bin; give at least two values in a row.")
     low, high = extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)
-    check_finite(np.array([low, high]))
+    check_finite(limits := np.array([low, high]))
     for variable in zip(series.variables, series.values.T, low, high, strict=True):
         check_range(*variable)
-    return low, high
+    return limits
 
 
 @kernel

@@ -1,8 +1,9 @@
 """The `langevin` command. Heavy modules load inside it, so that `--help` stays quick."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -20,6 +21,17 @@ from plexity.display.commands import (
 )
 from plexity.files.options import File, Texts, file_options, split
 
+if TYPE_CHECKING:
+    from plexity.core.table import Column
+
+Dates = Annotated[Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/24.")]
+TimeUnit = Annotated[
+    Text, named("NAME", "Count dates in seconds, minutes, hours, days or years; or name your unit.")
+]
+
+# A number, even with a currency, a unit or thousands separators, but not a date or a label.
+_MEASURED = re.compile(r"\W*\d[\d ,.']*([eE][+-]?\d+)?\D*")
+
 
 @with_options(source=file_options)
 def langevin(
@@ -31,14 +43,10 @@ def langevin(
     trajectories: Annotated[Text, named("COLUMN", "The run that each row belongs to.")] = None,
     log: Annotated[bool, Option("--log", help="Take natural logarithms first.")] = False,
     first: Annotated[Text, Option("--from", metavar="T", help="The least time or age.")] = None,
-    last: Annotated[Text, Option("--to", metavar="T", help="The greatest.")] = None,
+    last: Annotated[Text, Option("--to", metavar="T", help="The greatest time or age.")] = None,
     missing: Annotated[Texts, named("CODES", "Codes for missing, besides blank and NA.")] = None,
-    dates: Annotated[
-        Literal["day-first", "month-first"] | None, Option(help="Of 01/02/2024.")
-    ] = None,
-    time_unit: Annotated[
-        Text, named("NAME", "For dates: seconds to years [default: days].")
-    ] = None,
+    dates: Dates = None,
+    time_unit: TimeUnit = None,
     bins: Annotated[Count, named("N", "Give the uncorrected histogram instead of a fit.")] = None,
     out: Annotated[Path | None, named("FILE.csv", "Write the functions as a table.")] = None,
     as_json: AsJson = False,
@@ -68,12 +76,7 @@ def langevin(
         None if name is None else table[name] for name in (time, age, trajectories)
     )
     others = [column for column in table.columns if column not in (clock, ages, runs)]
-    if not others:
-        raise InputError("The file has no column of values beside its times; add one.")
-    if not columns and len(others) != 1:
-        names = listing([column.name for column in others])
-        raise InputError(f"Choose one or two of {names} with {option('columns', 'X,Y')}.")
-    chosen = [table[name] for name in split(*columns)] if columns else others
+    chosen = [table[name] for name in split(*columns or [])] or [_only_series(others)]
     if len(set(chosen)) < len(chosen):
         raise InputError("A column is listed twice among the variables; list each once.")
     series = prepared(
@@ -101,3 +104,18 @@ def langevin(
     show(result, as_json=as_json, plot=plot, kinds=kinds)
     if out:
         write_frame(out, result.to_frame())
+
+
+def _only_series(columns: list["Column"]) -> "Column":
+    """The one column that could be a series: not labels, flags, or a constant."""
+    if not columns:
+        raise InputError("The file has no column of values beside its times; add one.")
+    numeric = [
+        column
+        for column in columns
+        if sum(bool(_MEASURED.fullmatch(str(cell))) for cell in column.values[:1000]) > 1
+    ]
+    if len(candidates := numeric or columns) > 1:
+        names = listing([column.name for column in candidates])
+        raise InputError(f"Choose one or two of {names} with {option('columns', 'X,Y')}.")
+    return candidates[0]

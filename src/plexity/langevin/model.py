@@ -215,11 +215,7 @@ class Langevin(Result):
         """
         check_whole("The number of states", n or 0, 1)
         draws, duration = generator(rng), 1 if dt is None else dt / self.dt
-        if (
-            not 0
-            < n * duration * max(1 / duration if duration else 0, 1 / self.process.longest_step)
-            < _MOST_STEPS
-        ):
+        if not (duration > 0 and n * max(1, duration / self.process.longest_step) < _MOST_STEPS):
             raise InputError("The time step must be positive, and the path of a practical length.")
         values = self.standard.values
         first = values[draws.integers(len(values))] if start is None else self._points(start)[0][0]
@@ -241,7 +237,7 @@ class Langevin(Result):
         from plexity.langevin.report import frame
 
         curves = (getattr(self, name)(self.grid) for name in _CURVES)
-        return frame(self.variables, self.grid, *curves).assign(density=self.density(self.grid))
+        return frame(self.variables, self.grid, *curves, density=self.density(self.grid))
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "drift") -> "Axes":
         """The "drift", "diffusion", "density", "autocorrelation" or "potential"."""

@@ -44,31 +44,36 @@ def report_histogram(result: "Histogram") -> Report:
         "corrected for the time between samples, or for measurement noise."
     )
     if len(result.variables) > 1:
-        return [heading, f"Take the bins as a table, as with {option('out', 'bins.csv')}."]
+        return [
+            heading,
+            *result.notes,
+            f"Take the bins as a table, as with {option('out', 'bins.csv')}.",
+        ]
     curves = result.drift, result.drift_error, result.diffusion, result.diffusion_error
     rows = [
         [f"{x:.4g}", f"{count:,}", measured(*own[:2]), measured(*own[2:])]
         for x, count, *own in zip(result.grid, result.counts, *curves, strict=True)
         if count > 1
     ]
-    return [heading, Grid([result.variables[0], "steps", "drift", "diffusion"], rows)]
+    return [heading, *result.notes, Grid([*result.variables, "steps", "drift", "diffusion"], rows)]
 
 
-def frame(variables: Sequence[str], grid: Floats, *curves: Floats) -> "DataFrame":
+def frame(variables: Sequence[str], grid: Floats, *curves: Floats, **last: Any) -> "DataFrame":
     """The states, then each entry of the drift, its error, the diffusion and its error."""
     from pandas import DataFrame
 
-    count = len(variables)
-    columns = dict(zip(variables, grid.reshape(-1, count).T, strict=True))
+    count, columns = len(variables), {}
     names = ("drift", "drift_error", "diffusion", "diffusion_error")
     for name, curve in zip(names, curves, strict=True):
         entries = np.triu_indices(count) if "diffusion" in name else (np.arange(count),)
         table = curve.reshape(-1, *(count,) * len(entries))
         for entry in zip(*entries, strict=True):
-            columns["_".join([name, *(variables[k] for k in entry if count > 1)])] = table[
-                :, *entry
-            ]
-    return DataFrame(columns)
+            heading = "_".join([name, *(variables[k] for k in entry if count > 1)])
+            columns[heading] = table[:, *entry]
+    columns |= last
+    # A variable may itself be called "density" or "count".
+    headings = (f"state_{name}" if name in columns else name for name in variables)
+    return DataFrame(dict(zip(headings, grid.reshape(-1, count).T, strict=True)) | columns)
 
 
 def _reading(fit: "Langevin") -> Iterator[str]:

@@ -10,12 +10,13 @@ import numpy as np
 
 from plexity.core.cells import Level, meaning, numbers
 from plexity.core.errors import InputError, option
-from plexity.core.kernels import Floats, Integers
-from plexity.core.table import Column, Table, tidy
-from plexity.core.times import SECONDS, DateOrder, Times, times_of
-from plexity.display.text import counted
+from plexity.core.kernels import Floats
+from plexity.core.table import Table
+from plexity.core.times import DateOrder, times_of
+from plexity.langevin import timeline
 
 _DATED = ("DatetimeIndex", "TimedeltaIndex", "PeriodIndex")
+_UNITS = {"dates": "days", "durations": "seconds"}
 _CODES = (-99999, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 999, 999.9, 9999, 99999)
 
 
@@ -62,17 +63,14 @@ class Series:
             return self.values, self.times
         check_finite(self.values)
         rows = np.flatnonzero(~np.isnan(self.values).any(axis=1))
-        return self.values[rows], rows.astype(np.float64) if self.times is None else self.times[
-            rows
-        ]
+        times = rows.astype(np.float64) if self.times is None else self.times[rows]
+        return self.values[rows], times
 
 
 def prepared(data: Any, **options: Unpack[Options]) -> Series:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    missing = {meaning(code) for code in np.ravel(np.array(options.get("missing"), object))} - {
-        None
-    }
+    missing = set(map(meaning, np.array(options.get("missing"), object).flat)) - {None}
     dt, ages = options.get("dt"), options.get("ages")
     clock = options.get("times") if ages is None else ages
     if sum(options.get(name) is not None for name in ("dt", "times", "ages")) > 1:
@@ -98,20 +96,21 @@ def prepared(data: Any, **options: Unpack[Options]) -> Series:
 
     step, rows, notes, count = float(dt or 1), len(values), list[str](), 1
     unit = options.get("time_unit") or ("steps" if dt is None else "the unit of dt")
-    times = None
-    if clock is not None or labels is not None or options.get("window"):
-        groups = _groups(labels, rows)
-        times, unit = _times(clock, groups, step, unit, missing, options, notes)
-        values, times, step, count = _arranged(
+    times, window = None, options.get("window")
+    if clock is not None or labels is not None or window is not None:
+        groups = timeline.groups_of(labels, rows)
+        if clock is None:
+            found = timeline.evenly(groups, step)
+        else:
+            column = timeline.clock_of(clock, rows)
+            found = times_of(column, missing, options.get("dates"))
+            unit = options.get("time_unit") or _UNITS.get(found.kind, f"the unit of {column.name}")
+        times = timeline.within(found, window, unit, notes)
+        values, times, step, count = timeline.arranged(
             values, -times if ages is not None else times, groups, notes
         )
     if options.get("log"):
-        if (wrong := values <= 0).any():
-            raise InputError(
-                f"The series holds {values[wrong][0]:g}, which has no logarithm; leave it out with "
-                f"a window or {option('missing', float(values[wrong][0]))}, or take no logarithm."
-            )
-        names, values = tuple(f"log {name}" for name in names), np.log(values)
+        names, values = tuple(f"log {name}" for name in names), _logarithms(names, values)
     return Series(names, values, times, step, unit, rows, count, tuple(notes))
 
 
@@ -131,6 +130,18 @@ def check_range(name: str, values: Floats, low: float, high: float) -> None:
                 f"In {name!r}, {code:g} lies far from the other values and looks like a code; mark "
                 f"it with {option('missing', meaning(code))}."
             )
+
+
+def _logarithms(names: tuple[str, ...], values: Floats) -> Floats:
+    for name, own in zip(names, values.T, strict=True):
+        low, high = (extreme.reduce(own, initial=np.nan) for extreme in (np.fmin, np.fmax))
+        check_range(name, own, low, high)
+        if low <= 0:
+            raise InputError(
+                f"In {name!r}, {low:g} has no logarithm; leave it out with a window or "
+                f"{option('missing', meaning(low))}, or take no logarithm."
+            )
+    return np.log(values)
 
 
 def _aligned(wanted: tuple[str, ...], names: tuple[str, ...], values: Floats) -> Floats:
@@ -157,9 +168,8 @@ def _values(data: Any, missing: set[Level | None]) -> tuple[tuple[str, ...], Flo
         and all(kind.kind in "iuf" for kind in data.dtypes)
         and not missing
     ):
-        return tuple(map(str, data.columns)), np.ascontiguousarray(
-            data.to_numpy(np.float64, na_value=np.nan)
-        )
+        values = data.to_numpy(np.float64, na_value=np.nan)
+        return tuple(map(str, data.columns)), np.ascontiguousarray(values)
     else:
         table = Table.of(data)
         if dated := [c.name for c in table.columns if c.values.dtype.kind in "Mm"]:
@@ -169,114 +179,3 @@ def _values(data: Any, missing: set[Level | None]) -> tuple[tuple[str, ...], Flo
             return tuple(table.names), values
     count = values.shape[1]
     return tuple("xyz"[:count]) if count <= 3 else tuple(f"x{at}" for at in range(count)), values
-
-
-def _column(name: str, cells: Any, rows: int) -> Column:
-    if type(cells).__name__ == "PeriodIndex":
-        cells = cells.to_timestamp()
-    column = (
-        Column.of(
-            name,
-            cells
-            if isinstance(cells, Column | list) or hasattr(cells, "factorize")
-            else np.asarray(cells),
-        )
-        if np.ndim(cells) or isinstance(cells, Column)
-        else None
-    )
-    if column is None or len(column.codes) != rows:
-        raise InputError(
-            f"The {name} must be a list with one entry for each of the {rows:,} samples."
-        )
-    return column
-
-
-def _groups(labels: Any, rows: int) -> Integers:
-    """The number of each row's trajectory."""
-    if labels is None:
-        return np.zeros(rows, dtype=np.int64)
-    column = _column("trajectories", labels, rows)
-    levels = [meaning(value) for value in column.values]
-    if None in levels:
-        raise InputError(f"Some rows have no trajectory in {column.name!r}; fill in every one.")
-    names = [tidy(str(level)).casefold() for level in levels]
-    return np.unique(names, return_inverse=True)[1].take(column.codes).astype(np.int64)
-
-
-def _times(
-    clock: Any,
-    groups: Integers,
-    step: float,
-    unit: str,
-    missing: set[Level | None],
-    options: Options,
-    notes: list[str],
-) -> tuple[Floats, str]:
-    """The time of each row in the unit that is returned; NaN outside the window."""
-    if clock is None:
-        found, rows = Times(np.empty(len(groups)), "numbers"), np.argsort(groups, kind="stable")
-        found.values[rows] = step * (
-            np.arange(len(rows)) - np.searchsorted(groups[rows], groups[rows])
-        )
-    else:
-        column = _column("times", clock, len(groups))
-        found = times_of(column, missing, options.get("dates"))
-        units = {"numbers": f"the unit of {column.name}", "dates": "days", "durations": "seconds"}
-        unit = options.get("time_unit") or units[found.kind]
-    times = found.values
-    if window := options.get("window"):
-        if len(window) != 2:
-            raise InputError(
-                f"A window is a first and a last time, or None for either, not {window}."
-            )
-        first, last = (
-            limit if end is None else found.moment(end)
-            for end, limit in zip(window, (-np.inf, np.inf), strict=True)
-        )
-        times[(times < min(first, last)) | (times > max(first, last))] = np.nan
-        if np.count_nonzero(~np.isnan(times)) < 2:
-            raise InputError("The window holds fewer than two samples; widen it.")
-    if found.kind == "numbers":
-        return times, unit
-    if unit not in SECONDS:
-        raise InputError(f"The unit of dates must be one of {', '.join(SECONDS)}, not {unit!r}.")
-    if found.kind == "dates" and not np.isnan(times).all():
-        ends = np.array([np.nanmin(times), np.nanmax(times)]).astype("M8[s]")
-        notes.append("The dates run from {} to {}.".format(*np.datetime_as_string(ends, "auto")))
-    return times / SECONDS[unit], unit
-
-
-def _arranged(
-    values: Floats, times: Floats, groups: Integers, notes: list[str]
-) -> tuple[Floats, Floats | None, float, int]:
-    """The values in order, their times in usual steps, that step, and the trajectories."""
-    rows = np.flatnonzero(~np.isnan(times))
-    if left := len(times) - len(rows):
-        notes.append(f"Left out {counted(left, 'row')} outside the window, or without a time.")
-    rows = rows[np.lexsort((times[rows], groups[rows]))]
-    within = groups[rows[1:]] == groups[rows[:-1]]
-    steps = np.diff(times[rows])
-    if not within.any():
-        raise InputError("No two samples follow each other; give each trajectory several.")
-    if (repeated := within & (steps == 0)).any():
-        first, second = np.sort(rows[repeated.argmax() :][:2]) + 1
-        raise InputError(
-            f"Samples {first:,} and {second:,} have the same time; drop one or, if they belong to "
-            f"different runs, name each sample's with {option('trajectories', 'run')}."
-        )
-    if 0 < np.mean(np.diff(rows)[within] < 0) < 1:
-        notes.append("Sorted the rows by time.")
-    step = float(np.median(steps[within]))
-    steps /= step
-    if within.all() and np.abs(steps - 1).max() < 1e-6:
-        return values[rows], None, step, 1
-    # No pair of points, at any lag, reaches across so long a pause.
-    steps[~within] = 100 * len(rows)
-    breaks = np.flatnonzero(~within) + 1
-    elapsed = np.append(0, steps.cumsum())
-    return (
-        np.insert(values[rows], breaks, np.nan, axis=0),
-        np.insert(elapsed, breaks, elapsed[breaks] - 1),
-        step,
-        len(breaks) + 1,
-    )
