@@ -12,6 +12,7 @@ from benchmarks.bands import sample
 from plexity import domino
 from plexity.langevin import estimation, fit, histogram
 from plexity.langevin.equations import Equations
+from plexity.langevin.formulas import formula
 from plexity.langevin.mesh import Mesh
 from plexity.langevin.moments import moments
 from plexity.langevin.tallies import places_of, tallies
@@ -144,6 +145,12 @@ def test_formulas_are_short_where_the_truth_is(wells):
     assert eval(far, {"x": 1e6 + 0.01}) == pytest.approx(-0.01, rel=0.1)
 
 
+def test_a_diffusions_formula_does_not_cling_to_its_lowest_values():
+    points, values = np.arange(6.0)[:, None], np.array([1.0, 4.0] * 3)
+    found = formula(points, values, np.diag(values), "x", positive=True)
+    assert float(found) == pytest.approx(2, rel=0.01)
+
+
 def test_a_simulation_gives_the_model_back(wells):
     path = wells.simulate(200_000, rng=1)
     again = fit(path, dt=0.1)
@@ -233,6 +240,19 @@ def test_a_fit_that_never_settles_is_not_returned(monkeypatch):
     monkeypatch.setattr(estimation, "_ITERATIONS", 1)
     with pytest.raises(RuntimeError, match="No diffusion could be fitted"):
         fit(ornstein_uhlenbeck(1000, 0.1))
+
+
+def test_a_plane_is_drawn_where_the_series_went_wherever_the_fit_settles(plane, monkeypatch):
+    monkeypatch.setattr(plane[0], "density", lambda states: 1.0 * (states[..., 0] > 8))
+    assert plane[0].plot(kind="diffusion").collections[0].get_array().count() > 500
+    plt.close("all")
+
+
+def test_one_wild_bin_does_not_flatten_a_plot():
+    values = ornstein_uhlenbeck(3000, 0.1)
+    values[np.argmin(np.abs(values + 2.2)) + 1] = 6
+    assert fit(values, dt=0.1).plot(kind="diffusion").get_ylim()[1] < 20
+    plt.close("all")
 
 
 def test_every_result_draws_and_prints(wells, plane):

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.ndimage import gaussian_filter
 
 from plexity.core.errors import InputError
-from plexity.core.kernels import Floats
+from plexity.core.kernels import Flags, Floats
 from plexity.display.figures import BLUE, GREY, PALETTE, RED, axes, literal
 from plexity.langevin.binning import Histogram, binned
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from plexity.langevin.model import Langevin
 
 _LEAST_COUNT = 10
-_SIZE = "diffusion: the root of its determinant"
 
 
 def plot_fit(fit: "Langevin", ax: Axes | None, kind: str) -> Axes:
@@ -56,12 +56,7 @@ def plot_histogram(result: Histogram, ax: Axes | None, kind: str) -> Axes:
     if kind == "drift":
         ax.quiver(*result.grid[enough].T, *values[enough].T, angles="xy", color=BLUE)
     else:
-        _colours(
-            ax,
-            result.grid,
-            _size(np.nan_to_num(values)) * np.where(enough, 1, np.nan),
-            _SIZE,
-        )
+        _colours(ax, result.grid, np.nan_to_num(values), ~enough)
     ax.set(xlabel=literal(result.variables[0]), ylabel=literal(result.variables[1]))
     return ax
 
@@ -86,9 +81,14 @@ def _on_line(ax: Axes, fit: "Langevin", kind: str) -> None:
             seen = fit.standard.outward(np.concatenate(paths))
             ax.stairs(np.histogram(seen, edges)[0] / len(seen) / np.diff(edges), edges, **style)
     elif kind != "potential":
-        plot_histogram(binned(fit.series, 25, limits=states[[0, -1], None]), ax, kind)
+        plot_histogram(bins := binned(fit.series, 25, limits=states[[0, -1], None]), ax, kind)
         reach = 1.96 * getattr(fit, f"{kind}_error")(states)
         ax.fill_between(states, values - reach, values + reach, color=BLUE, alpha=0.25, lw=0)
+        # One wild bin must not flatten the rest.
+        usual = np.nanquantile(getattr(bins, kind), [0.05, 0.95])
+        shown, (low, high) = np.r_[values - reach, values + reach, usual], ax.get_ylim()
+        spare = np.ptp(shown) / 4
+        ax.set_ylim(max(low, shown.min() - spare), min(high, shown.max() + spare))
     ax.plot(
         states,
         values,
@@ -109,8 +109,9 @@ def _on_line(ax: Axes, fit: "Langevin", kind: str) -> None:
 def _in_plane(ax: Axes, fit: "Langevin", kind: str) -> None:
     lines = np.linspace(fit.grid[0], fit.grid[-1], 60).T
     states = np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
-    density = fit.density(states)
-    unseen = density < 0.01 * density.max()
+    seen = fit.standard.outward(fit.standard.values[:: 1 + fit.samples // 3000])
+    visits = gaussian_filter(np.histogram2d(seen[:, 0], seen[:, 1], 60, lines[:, [0, -1]])[0], 2)
+    unseen = visits < 0.01 * visits.max()
     if kind == "drift":
         drift = np.ma.array(fit.drift(states), mask=np.stack([unseen] * 2, axis=-1))
         ax.streamplot(
@@ -118,16 +119,9 @@ def _in_plane(ax: Axes, fit: "Langevin", kind: str) -> None:
         )
         _fixed_points(ax, fit)
     elif kind == "diffusion":
-        size = _size(fit.diffusion(states))
-        _colours(
-            ax,
-            states,
-            np.where(unseen, np.nan, size),
-            _SIZE,
-        )
+        _colours(ax, states, fit.diffusion(states), unseen)
     else:
-        values = fit.standard.values
-        seen = fit.standard.outward(values[:: 1 + len(values) // 3000])
+        density = fit.density(states)
         ax.plot(*seen.T, ".", color=GREY, markersize=2.5, label="series")
         ax.contour(
             *lines, density.T, density.max() * np.linspace(0.1, 0.9, 5), colors=BLUE, linewidths=1
@@ -142,14 +136,11 @@ def _in_plane(ax: Axes, fit: "Langevin", kind: str) -> None:
     )
 
 
-def _size(matrices: Floats) -> Floats:
-    """Unlike the trace, it means something where the two variables have different units."""
-    return np.asarray(np.sqrt(np.linalg.det(matrices).clip(0)))
-
-
-def _colours(ax: Axes, states: Floats, values: Floats, label: str) -> None:
-    image = ax.pcolormesh(states[..., 0], states[..., 1], values, vmin=0)
-    ax.figure.colorbar(image, ax=ax, label=label)
+def _colours(ax: Axes, states: Floats, diffusion: Floats, unseen: Flags) -> None:
+    """Unlike the trace, the determinant means something where the variables' units differ."""
+    sizes = np.where(unseen, np.nan, np.sqrt(np.linalg.det(diffusion).clip(0)))
+    image = ax.pcolormesh(states[..., 0], states[..., 1], sizes, vmin=0)
+    ax.figure.colorbar(image, ax=ax, label="diffusion: the root of its determinant")
 
 
 def _fixed_points(ax: Axes, fit: "Langevin") -> None:
