@@ -100,6 +100,12 @@ def test_sampled_times_carry_an_honest_error():
     assert np.mean([draw.standard_error for draw in draws]) == pytest.approx(spread, rel=0.4)
 
 
+def test_a_sample_of_all_times_but_one_has_almost_no_error():
+    few = stationary(45, cells=12, max_order=5)
+    most = stationary(45, cells=12, max_order=5, samples=few.period - 1)
+    assert 0 < most.orders[3].standard_error < 8 / few.period * few.orders[3].standard_error
+
+
 def test_workers_change_nothing():
     with ThreadPoolExecutor(3) as pool:
         for call, options in ((stationary, {}), (evolve, {"steps": 5})):

@@ -61,6 +61,13 @@ def test_the_users_own_notes_survive_in_any_encoding(tmp_path):
     assert b"gr\xf6\xdfer" in path.read_bytes()
 
 
+def test_a_file_that_lost_a_column_is_refused(tmp_path):
+    survey([30], cells=[4], out=(path := tmp_path / "s.csv"))
+    pd.read_csv(path).drop(columns="rule").to_csv(path, index=False)
+    with pytest.raises(InputError, match="lost a column"):
+        survey([30], cells=[5], out=path)
+
+
 def test_rows_that_ran_out_of_time_are_tried_again(tmp_path):
     assert not survey([110], cells=[12], out=tmp_path / "s.csv", time_limit=0).converged
     assert survey([110], cells=[12], out=tmp_path / "s.csv").converged

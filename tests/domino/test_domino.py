@@ -76,6 +76,11 @@ def test_the_closure_gives_the_simulated_steps(eta):
         assert (found - expected) ** 2 @ bins.counts < share**2 * found**2 @ bins.counts
 
 
+def test_a_run_has_forgotten_that_it_started_empty():
+    run = simulate(0.25, cells=10_000, avalanches=10)
+    assert run.densities[0] == pytest.approx(0.48, abs=0.03)
+
+
 def test_the_reference_values(shared):
     reference = json.loads((shared / "reference" / "domino.json").read_text())
     names = {

@@ -156,6 +156,7 @@ def test_a_simulation_gives_the_model_back(wells):
     again = fit(path, dt=0.1)
     assert diffusions.relative_error(again.drift(wells.grid), wells.drift(wells.grid)) < 0.05
     assert np.array_equal(path[:50], wells.simulate(50, rng=1))
+    assert np.array_equal(path[:50], wells.simulate(50, rng=1, dt=0.1))
     assert wells.simulate(3, start=0.25)[0] == pytest.approx(0.25)
 
 

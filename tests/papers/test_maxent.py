@@ -1,5 +1,20 @@
 import json
 
+import numpy as np
+import pandas as pd
+
+from plexity.papers.atlas import growth
+
+
+def test_each_kind_of_growth_is_told_apart():
+    cells = np.arange(8, 25)
+    sigmas = [3 + cells % 2, cells // 2, np.round(6 * np.sqrt(cells - 7))]
+    common = {"cells": cells, "multi_information": 1.0, "wolfram_class": 2}
+    table = pd.concat(
+        pd.DataFrame({"rule": rule, "sigma_90": own, **common}) for rule, own in enumerate(sigmas)
+    )
+    assert growth(table).growth.tolist() == ["constant", "linear", "sub-linear"]
+
 
 def test_the_figures_and_the_verdicts(run, tmp_path):
     printed = run("reproduce", "maxent", "--out", tmp_path, "--cells", 12, "--workers", 1, "--json")

@@ -125,7 +125,7 @@ def survey(
         "seed": seed,
     }
     orders = [f"c_{k}" for k in range(2, min(gauge.max_order or largest.size, largest.size) + 1)]
-    journal = Journal(Path(out), [*_COLUMNS, *orders], settings) if out else None
+    journal = Journal(Path(out), _COLUMNS, orders, settings) if out else None
     rows = (
         {(row.get("rule"), str(row.get("shape"))): row for row in journal.rows} if journal else {}
     )

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,15 @@ Row = dict[str, Any]
 class Journal:
     """A CSV file whose every row holds the same `settings`, among them the name of its format."""
 
-    def __init__(self, path: Path, columns: Iterable[str], settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self, path: Path, columns: Sequence[str], extra: Sequence[str], settings: Mapping[str, Any]
+    ) -> None:
+        """A file that exists must have the `columns` already; it gains the `extra` ones."""
         check_output(path, suffix=".csv")
         self._path, self._settings = path, settings
-        found, self.rows = self._read() if path.exists() else ([], [])
+        found, self.rows = self._read({*columns, *settings}) if path.exists() else ([], [])
         others = [name for name in found if name not in settings]
-        self._columns = list(dict.fromkeys([*columns, *others, *settings]))
+        self._columns = list(dict.fromkeys([*columns, *extra, *others, *settings]))
         self.rewrite(self.rows)
 
     def append(self, row: Row) -> None:
@@ -32,7 +35,7 @@ class Journal:
         with replacing(self._path) as draft:
             self._write(draft, "w", rows)
 
-    def _read(self) -> tuple[list[str], list[Row]]:
+    def _read(self, needed: set[str]) -> tuple[list[str], list[Row]]:
         text = self._path.read_text("utf-8-sig", errors="surrogateescape")
         # A last line without its end was cut short by a kill.
         reader = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
@@ -41,8 +44,10 @@ class Journal:
             columns, rows = list(reader.fieldnames or ()), list(reader)
         except csv.Error:
             columns, rows = [], []
-        if text and not self._settings.keys() <= set(columns):
-            raise InputError(f"{self._path.name!r} was not saved by this command; {remedy}.")
+        if text and not needed <= set(columns):
+            raise InputError(
+                f"{self._path.name!r} was not saved by this command, or lost a column; {remedy}."
+            )
         rows = [{name: _value(row[name]) for name in columns} for row in rows if row["format"]]
         for row in rows:
             for name, wanted in self._settings.items():

@@ -90,8 +90,7 @@ def binned(
     stretches = [slice(start, end + 1) for start, end in pairwise(edges)]
     spread = in_threads if parts > 1 else lambda task, jobs: list(map(task, jobs))
     if limits is None:
-        # From the end backwards, which leaves the start in the cache for the pass that follows.
-        extremes = spread(lambda at: _extremes(values[at], shape), stretches[::-1])
+        extremes = spread(lambda at: _extremes(values[at], shape), stretches)
         limits = _range(series, np.array(extremes))
     low, high = limits
     widths, powers = (high - low) / shape, (0,) * max(moments, 4)
