@@ -67,6 +67,24 @@ def accuracy():
         compare(f"100, {name}", seconds, found.information, found.information_error, truth)
 
 
+def standing(name, count, seed):
+    rows, truth = KNOWN[name](40, count, np.random.default_rng(seed))
+    found = by_monte_carlo(rows).monte_carlo
+    if found.information is None:
+        return math.nan, math.nan
+    return (found.information - truth) / found.information_error, found.p_value
+
+
+def coverage():
+    heading("40 variables", "rows", "fitted, of 20", "errors off", "covered", "significant")
+    for name in ("independent, some rare", "tree", "tree of rare units"):
+        for count in (500, 5000):
+            found = np.array([standing(name, count, seed) for seed in range(100, 120)])
+            gaps, chances = found[~np.isnan(found[:, 0])].T
+            shares = (f"{np.mean(own):.0%}" for own in (np.abs(gaps) < 1.96, chances < 0.05))
+            row(name, f"{count:,}", len(gaps), f"{gaps.mean():+.1f} +- {gaps.std():.1f}", *shares)
+
+
 def scanned(model):
     law = model.law()
     draws = law.draw_packed(max(3 * law.data.size, 1 << 18), np.random.default_rng(0), NEVER)
@@ -135,26 +153,31 @@ def beside_coniii(name, make):
 
 
 def scaling():
-    heading("table", "its size", "fit", "spectrum", "memory of the spectrum")
-    for variables, count in ((100, 100_000), (100, 1_000_000), (300, 100_000)):
+    heading("table", "its size", "the model", "memory of the spectrum")
+    for variables, count in ((100, 100_000), (100, 1_000_000)):
         rows = crowds.blocks(variables, count, np.random.default_rng(11))[0]
         fitting = timed(plexity.maxent.fit, rows)[0]
         tracemalloc.start()
-        seconds = timed(plexity.spectrum, rows)[0]
+        plexity.spectrum(rows, groups_per_size=2)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         sizes = f"{rows.nbytes / 1e6:.0f} MB", f"{peak / 1e6:.0f} MB"
-        row(f"{variables} x {count:,}", sizes[0], f"{fitting:.1f} s", f"{seconds:.1f} s", sizes[1])
+        row(f"{variables} x {count:,}", sizes[0], f"{fitting:.1f} s", sizes[1])
+    for variables, count in ((300, 100_000), (500, 20_000)):
+        rows = crowds.blocks(variables, count, np.random.default_rng(11))[0]
+        seconds, model = timed(plexity.maxent.fit, rows)
+        late = "" if model.converged else ", unfinished"
+        row(f"{variables} x {count:,}", f"{rows.nbytes / 1e6:.0f} MB", f"{seconds:.1f} s{late}", "")
 
 
 def on_a_cluster():
     from distributed import LocalCluster
 
     rows = crowds.glass(100, 900, np.random.default_rng(11))[0]
-    run = partial(plexity.spectrum, rows, group_sizes=[10], groups_per_size=200)
-    heading("200 groups of 10 columns", "time", "for each group")
+    run = partial(plexity.spectrum, rows, group_sizes=[10], groups_per_size=100)
+    heading("100 groups of 10 columns", "time", "for each group")
     alone, result = timed(run)
-    row("in the calling thread", f"{alone:.1f} s", f"{alone * 5:.0f} ms")
+    row("in the calling thread", f"{alone:.1f} s", f"{alone * 10:.0f} ms")
     for workers in (1, 2):
         options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
         with (
@@ -166,12 +189,13 @@ def on_a_cluster():
             empty = timed(lambda: list(executor.map(abs, range(500))))[0]
         assert spread.to_dict() == result.to_dict()
         name = f"Dask, {workers} worker{'s' * (workers > 1)} (an empty task: {empty * 2:.1f} ms)"
-        row(name, f"{seconds:.1f} s", f"{seconds * 5:.0f} ms")
+        row(name, f"{seconds:.1f} s", f"{seconds * 10:.0f} ms")
 
 
 def main():
     by_monte_carlo(crowds.glass(10, 1000, np.random.default_rng(0))[0])
     accuracy()
+    coverage()
     triplets()
     if "CONIII_PYTHON" in os.environ:
         beside_coniii("coupled", crowds.glass)

@@ -226,3 +226,13 @@ def test_the_public_series(shared, run, refusal):
         "langevin", shared / "data/series/wti_daily.csv", "--time", "Date", "--log"
     )
     assert not answer("wti_daily.csv", "--time", "Date", "--log", "--to", "2019-12-31")["adequate"]
+
+
+def test_nanosecond_dates_in_parquet_are_dates(run, tmp_path):
+    import duckdb
+
+    duckdb.sql(
+        "SELECT (DATE '2020-01-01' + i::INT)::TIMESTAMP_NS AS day, sin(i / 9) AS x "
+        "FROM range(99) t(i)"
+    ).write_parquet(str(path := tmp_path / "a.parquet"))
+    assert "days" in run("langevin", path, "--time", "day", "--bins", 4).stdout

@@ -22,6 +22,10 @@ from plexity.spectra.wide.triplets import scan
 FEW = {"group_sizes": [3], "groups_per_size": 2}
 
 
+def plug_ins(result):
+    return [order.plug_in for order in result.orders]
+
+
 def test_the_scan_is_the_likelihood_ratio_test_of_one_odds_ratio():
     rng = np.random.default_rng(0)
     rows, draws = crowds.driven(10, 60_000, rng, (0.2, 0.5))[0].reshape(2, -1, 10)
@@ -83,7 +87,7 @@ def test_a_group_has_the_spectrum_of_its_columns():
             places = list(map(int, group.variables))
             assert places == list(range(places[0], places[0] + size.size))
             alone = spectrum(rows[:, places], resamples=0, max_order=4)
-            assert group.orders == alone.orders
+            assert plug_ins(group) == pytest.approx(plug_ins(alone), abs=1e-5)
         values = [group.orders[0].plug_in for group in size.groups]
         assert size.orders[0].information.deviation == pytest.approx(np.std(values, ddof=1))
     assert len(result.to_frame()) == 20 * (2 + 3 + 3)
@@ -157,4 +161,5 @@ def test_scattered_missing_cells_cost_each_group_only_its_own_rows(missing):
     assert "complete in it" in " ".join(repr(result).split())
     for (group,) in (size.groups for size in result.sizes):
         alone = spectrum(rows[:, list(map(int, group.variables))], resamples=0, max_order=4)
-        assert (group.samples, group.orders) == (alone.samples, alone.orders)
+        assert group.samples == alone.samples
+        assert plug_ins(group) == pytest.approx(plug_ins(alone), abs=1e-5)

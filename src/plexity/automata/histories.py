@@ -11,6 +11,7 @@ from plexity.automata.lattice import Cells, Lattice
 from plexity.automata.rules import Rule
 from plexity.automata.starts import Bias, block, chances
 from plexity.core.errors import InputError, check_whole
+from plexity.core.kernels import kernel
 from plexity.core.results import Seed, generator, plain_fields
 from plexity.display.text import Report, Result
 
@@ -71,12 +72,32 @@ def history(
         corner = (np.array(lattice.shape) - seed.shape) // 2
         states[0][tuple(map(slice, corner, corner + seed.shape))] = seed
     flat, neighbours = states.reshape(steps + 1, -1), lattice.neighbours(rule.offsets)
-    places = rule.states ** np.arange(len(rule.offsets))[::-1]
+    around, words = (
+        np.ascontiguousarray(neighbours.T, np.uint32),
+        np.empty(flat.shape[1], np.uint32),
+    )
     for old, new in pairwise(flat):
-        new[:] = rule.table[old[neighbours] @ places]
+        _step(old, around, np.uint32(rule.states), rule.table, words, new)
         if rule.noise:
             shifts = draws.integers(1, rule.states, new.size) * (
                 draws.random(new.size) < rule.noise
             )
             new[:] = (new + shifts) % rule.states
     return History(rule, states)
+
+
+@kernel
+def _step(
+    old: NDArray[np.uint8],
+    around: NDArray[np.uint32],
+    states: np.uint32,
+    table: NDArray[np.uint8],
+    words: NDArray[np.uint32],
+    new: NDArray[np.uint8],
+) -> None:
+    words[:] = 0
+    for places in around:
+        for cell in range(len(old)):
+            words[cell] = words[cell] * states + old[places[cell]]
+    for cell in range(len(old)):
+        new[cell] = table[words[cell]]

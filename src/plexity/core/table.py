@@ -38,6 +38,8 @@ class Column:
         cells = np.array(cells, dtype=object) if isinstance(cells, list) else unmasked(cells)
         if cells.ndim != 1:
             raise InputError(f"Column {name!r} must be a flat list, with one value for each row.")
+        if cells.dtype.kind in "mM":  # As Python's objects, nanoseconds would be bare numbers.
+            return cls(name, *np.unique(cells, return_inverse=True))
         if cells.dtype.kind in "biuf" and cells.size:
             return cls(name, *_numeric(np.ascontiguousarray(cells)))
         if cells.dtype == object and cells.size and not isinstance(cells[0], Hashable):
@@ -118,8 +120,10 @@ def tidy(text: str) -> str:
 
 
 def unmasked(cells: Any) -> NDArray[Any]:
-    """A plain array, with None for any cell that was masked."""
+    """A plain array, with None, or NaT, for any cell that was masked."""
     if hasattr(cells, "mask") and np.ma.is_masked(cells):
+        if cells.dtype.kind in "mM":
+            return np.asarray(cells.filled(cells.dtype.type("NaT")))
         return np.where(cells.mask, np.array(None), cells.data)
     return np.asarray(cells)
 

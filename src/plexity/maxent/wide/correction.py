@@ -25,7 +25,7 @@ ROWS_PER_VARIABLE = 10
 _PROBES, _MOST_RESAMPLES = 6, 4
 # A pair is rare if one of its four combinations is expected in fewer rows than this.
 _RARE = 20
-_DOUBT = 0.2
+_DOUBT = 0.3
 
 
 @dataclass(frozen=True)
