@@ -128,7 +128,7 @@ def by_sympy(terms, count):
     from sympy import sequence
 
     start, terms = time.perf_counter(), list(terms)
-    factors = sequence(terms, (0, len(terms) - 1)).find_linear_recurrence(len(terms))
+    factors = sequence(tuple(terms), (0, len(terms) - 1)).find_linear_recurrence(len(terms))
     for _ in range(count * bool(factors)):
         terms.append(sum(own * terms[-lag] for lag, own in enumerate(factors, 1)))
     return terms[-count:] * bool(factors), time.perf_counter() - start

@@ -267,3 +267,10 @@ def test_windows_side_by_side_count_as_they_would_alone(lattice, window):
     for row, column in ((0, 0), (1, 5), (1, found.x.size - 1)):
         part = image[10 * row :, 10 * column :][:window, :window]
         assert found.entropy[row, column] == pytest.approx(measure(part, lattice=lattice).entropy)
+
+
+def test_threads_count_the_same(monkeypatch):
+    image = random_image((100, 70))
+    alone = measure(image).to_dict()
+    monkeypatch.setattr("plexity.patterns.counting._THREADED", 1)
+    assert measure(image).to_dict() == alone

@@ -163,3 +163,9 @@ def test_scattered_missing_cells_cost_each_group_only_its_own_rows(missing):
         alone = spectrum(rows[:, list(map(int, group.variables))], resamples=0, max_order=4)
         assert group.samples == alone.samples
         assert plug_ins(group) == pytest.approx(plug_ins(alone), abs=1e-5)
+
+
+def test_a_model_that_would_outlast_the_time_limit_waits_to_be_asked_for():
+    result = spectrum(crowds.independent(450, 5000, np.random.default_rng(0))[0], **FEW)
+    assert result.converged
+    assert "time_limit=700" in result.no_model

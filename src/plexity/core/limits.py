@@ -22,7 +22,7 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         if not seconds >= 0:
             raise InputError(f"The time limit must be a number of seconds, not {seconds}.")
-        self._end = time.monotonic() + seconds
+        self.seconds, self._end = seconds, time.monotonic() + seconds
 
     def __reduce__(self) -> tuple[type["Deadline"], tuple[float]]:
         """Another machine has another clock, so what travels is the time that is left."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from plexity.core.kernels import Floats, Integers, kernel
 from plexity.learning.rules import Tables
 
-_ROOM = 1 << 28
+_ROOM, _CACHED = 1 << 28, 1 << 15
 _MIXER = -0x61C8864680B583EB
 
 
@@ -69,6 +69,10 @@ def _add(
         ahead = 0
         for at in range(count):
             ahead |= slots[hashes[at] & mask]
+        for at in range(count * (used > _CACHED)):  # And likewise their rows.
+            slot = slots[hashes[at] & mask]
+            likely = slot >> 24 == hashes[at] >> 24 & 0xFF
+            ahead |= rows[max((slot & 0xFFFFFF) - 1, 0) * likely, words] & 1
         hashes[0] += ahead >> 32
         for at in range(count):
             place, tag = hashes[at] & mask, hashes[at] >> 24 & 0xFF
@@ -94,14 +98,20 @@ def _add(
 
 @kernel
 def _thin(rows: Integers, slots: NDArray[np.uint32], first: int, halvings: int) -> int:
-    slots[:], used = 0, 0
-    for row in range(len(rows)):
-        mixed = _hash(rows, row, rows.shape[1] - 1)
-        if row < first or not mixed >> 32 & (1 << halvings) - 1:
+    slots[:], used, mask = 0, 0, len(slots) - 1
+    hashes = np.empty(256, np.int64)
+    for start in range(0, len(rows), len(hashes)):
+        kept = ahead = 0
+        for row in range(start, min(start + len(hashes), len(rows))):
+            hashes[kept] = _hash(rows, row, rows.shape[1] - 1)
             for word in range(rows.shape[1]):
-                rows[used, word] = rows[row, word]
-            place, used = mixed & len(slots) - 1, used + 1
+                rows[used + kept, word] = rows[row, word]
+            kept += row < first or not hashes[kept] >> 32 & (1 << halvings) - 1
+        for at in range(kept):
+            ahead |= slots[hashes[at] & mask]
+        for at in range(kept + (ahead >> 32)):
+            place, used = hashes[at] & mask, used + 1
             while slots[place]:
-                place = (place + 1) & len(slots) - 1
-            slots[place] = (mixed >> 24 & 0xFF) << 24 | used
+                place = (place + 1) & mask
+            slots[place] = (hashes[at] >> 24 & 0xFF) << 24 | used
     return used

@@ -75,3 +75,9 @@ def least_bytes(cells: int, variables: int, parameters: int) -> int:
     if parameters > MOST_PARAMETERS:
         return iterative
     return min(iterative, direct_bytes(cells, parameters))
+
+
+def wide_seconds(variables: int, rows: int) -> float:
+    """A Monte Carlo fit with its correction. Past 100 variables its tables leave the cache."""
+    each = 1e-5 + 5e-9 * variables**2 * max(1, variables / 100)
+    return each * max(rows, 100 * variables)

@@ -3,19 +3,21 @@
 A cluster counts if all its cells are known and, unless the edges wrap, inside the picture.
 """
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from plexity.core.errors import InputError
-from plexity.core.kernels import Integers, kernel
+from plexity.core.kernels import Integers, in_threads, kernel
+from plexity.core.tasks import cores
 from plexity.patterns.lattices import ring
 from plexity.patterns.picture import Bits, Picture, packed
 
 Triplets = Literal["all", "horizontal"]
 
-_MOST_BANDS = 32
+_MOST_BANDS, _THREADED = 32, 1 << 22
 
 
 def counts(picture: Picture, lattice: str, *, wrap: bool, triplets: Triplets = "all") -> Integers:
@@ -26,7 +28,12 @@ def counts(picture: Picture, lattice: str, *, wrap: bool, triplets: Triplets = "
         raise InputError("The triplets must be 'all' or, on the staggered grid, 'horizontal'.")
     known = packed(np.ones((1, columns), np.bool_)) if picture.known is None else picture.known
     found = np.zeros((min(max(rows // 8, 1), _MOST_BANDS), 1, 14), dtype=np.int64)
-    _count(picture.active, known, columns, offsets, wrap, triplets == "horizontal", found)
+    count = partial(_count, picture.active, known, columns, offsets, wrap, triplets == "horizontal")
+    if rows * columns < _THREADED:
+        count(found, 0, 1)
+    else:
+        parts = min(cores(), len(found))
+        in_threads(lambda part: count(found, part, parts), list(range(parts)))
     return found[:, 0]
 
 
@@ -38,7 +45,7 @@ def window_counts(picture: Picture, lattice: str, top: int, lefts: Integers, sid
         windows[..., :side] = sliding_window_view(own, side, axis=1)[:, lefts - lefts[0]]
     active, known = (packed(windows.reshape(side, -1)) for windows in spaced)
     found = np.zeros((1, len(lefts), 14), dtype=np.int64)
-    _count(active, known, spaced[0, 0].size, ring(lattice), False, False, found)
+    _count(active, known, spaced[0, 0].size, ring(lattice), False, False, found, 0, 1)
     return found.reshape(-1, 14)
 
 
@@ -85,14 +92,21 @@ def _count(
     wrap: bool,
     horizontal: bool,
     out: Integers,
+    turn: int,
+    turns: int,
 ) -> None:
-    """`out` has a band of rows, a part of the columns and a class along its axes."""
+    """`out` has a band of rows, a part of the columns and a class along its axes.
+
+    Threads take the bands in `turns`.
+    """
     rows, words = active.shape
     each = words // out.shape[1]
     # The ring around each cell of a row, and then the cell itself.
     on, seen = np.empty((9, words), dtype=np.uint64), np.empty((9, words), dtype=np.uint64)
     for row in range(rows):
         band = row * len(out) // rows
+        if band % turns != turn:
+            continue
         for place in (0, 1, 2, 3, 4, 6, 8):
             down, across = (
                 (0, 0) if place == 8 else (offsets[row & 1, place, 0], offsets[row & 1, place, 1])

@@ -12,6 +12,7 @@ from plexity.core.errors import InputError, option
 from plexity.core.information import per_nat
 from plexity.core.limits import Deadline, OutOfTimeError
 from plexity.core.tasks import serial_algebra, streamed
+from plexity.maxent.costs import wide_seconds
 from plexity.maxent.design import Design
 from plexity.maxent.sample import Sample
 from plexity.maxent.wide.bits import Packed
@@ -29,8 +30,8 @@ from plexity.spectra.wide.gaps import complete_rows
 from plexity.spectra.wide.result import GroupSize, Triplet, Triplets, WideSpectrum
 from plexity.spectra.wide.triplets import FALSE_DISCOVERIES, scan
 
-# A larger model takes longer than the default time limit, so it waits for `fit`.
-MOST_MODELLED = 300
+# The groups keep the rest of the time, however the model fares.
+_MODEL_SHARE = 0.75
 _LEAST_DRAWS, _DRAWS_PER_ROW = 1 << 18, 3
 _TRIPLETS, _AHEAD = 10, 512
 
@@ -94,7 +95,9 @@ def wide_spectrum(
         drawn=drawn,
         sizes=(),
         pairwise=None,
-        no_model="too few rows are complete" if patchy else _why_no_model(sample, corrected),
+        no_model="too few rows are complete"
+        if patchy
+        else _why_no_model(sample, corrected, effort.deadline),
         triplets=None,
     )
     law = draws = None
@@ -153,7 +156,7 @@ def _plug_in_total(sample: Sample) -> float:
     return max(sum(map(entropy, sample.codes)) - entropy(patterns), 0.0)
 
 
-def _why_no_model(sample: Sample, corrected: bool) -> str | None:
+def _why_no_model(sample: Sample, corrected: bool, deadline: Deadline) -> str | None:
     varying = sample.shape.count(2)
     if reason := obstacle(sample):
         return reason
@@ -161,8 +164,9 @@ def _why_no_model(sample: Sample, corrected: bool) -> str | None:
         return "only plug-in values were asked for"
     if (sample.size or 0) < ROWS_PER_VARIABLE * varying:
         return f"it needs {ROWS_PER_VARIABLE} rows for each variable"
-    if varying > MOST_MODELLED:
-        return f"past {MOST_MODELLED} variables it is slow, and is fitted only by `plexity model`"
+    if (seconds := wide_seconds(varying, sample.size or 0)) > _MODEL_SHARE / 2 * deadline.seconds:
+        enough = option("time_limit", 100 * int(seconds / 30 + 1))
+        return f"it is slow at this size, and needs {enough}"
     return None
 
 
@@ -171,8 +175,7 @@ def _with_pairs(
 ) -> tuple[WideSpectrum, ChainLaw | None]:
     """The result with the whole table's C_2, and the model if it is fit to judge groups by."""
     effort, terms = request.effort, Terms.pairwise(sample.shape.count(2))
-    # The groups keep a share of the time, however the model fares.
-    deadline = Deadline(0.75 * effort.deadline.left)
+    deadline = Deadline(_MODEL_SHARE * effort.deadline.left)
     model = fit_wide(sample, terms, request.unit, effort.rng, deadline, request.progress, design)
     found = model.monte_carlo
     result = replace(result, pairwise=found)
