@@ -78,7 +78,7 @@ def standing(name, count, seed):
 def coverage():
     heading("40 variables", "rows", "fitted, of 20", "errors off", "covered", "significant")
     for name in ("independent, some rare", "tree", "tree of rare units"):
-        for count in (500, 5000):
+        for count in (1500, 5000):
             found = np.array([standing(name, count, seed) for seed in range(100, 120)])
             gaps, chances = found[~np.isnan(found[:, 0])].T
             shares = (f"{np.mean(own):.0%}" for own in (np.abs(gaps) < 1.96, chances < 0.05))

@@ -190,3 +190,10 @@ def test_chains_that_all_sit_at_one_end_still_run():
     chains = chains_of(Terms.pairwise(9), np.repeat([-200.0, 0], [9, 36]), np.eye(9))
     chains.levels = np.zeros(10)
     assert not chains.record(1000, NEVER).rows.any()
+
+
+def test_a_handful_of_events_gives_no_corrected_value():
+    model = fit(crowds.independent(30, 400, np.random.default_rng(0), (0.02, 0.03))[0])
+    assert model.converged
+    assert model.monte_carlo.information is None
+    assert "too few" in " ".join(repr(model.parameters()).split())

@@ -20,8 +20,9 @@ from plexity.maxent.wide.matching import Match, match, reconciled
 from plexity.maxent.wide.observations import Observations
 from plexity.maxent.wide.terms import Terms
 
-# Independent rows for each variable. See benchmarks/wide.py.
-ROWS_PER_VARIABLE = 10
+# Independent rows for each variable, and events of the median one. With half as many events,
+# only 80% of intervals covered the truth.
+ROWS_PER_VARIABLE, EVENTS = 10, 20
 _PROBES, _MOST_RESAMPLES = 6, 4
 # A pair is rare if one of its four combinations is expected in fewer rows than this.
 _RARE = 20
@@ -51,7 +52,8 @@ def bias(
     terms = chains.terms
     effect, doubt = _design_effect(data, fit, chains.rng, deadline)
     size = round(data.size / effect)
-    if size < ROWS_PER_VARIABLE * terms.variables:
+    events = size * np.median(np.minimum(data.rates, 1 - data.rates))
+    if size < ROWS_PER_VARIABLE * terms.variables or events < EVENTS:
         return None
     target = _smoothed(terms, data.means, size)
     source, nearest, truth = _population(data, target, size, chains, fit, deadline)

@@ -16,7 +16,7 @@ from plexity.maxent.costs import wide_seconds
 from plexity.maxent.design import Design
 from plexity.maxent.sample import Sample
 from plexity.maxent.wide.bits import Packed
-from plexity.maxent.wide.correction import ROWS_PER_VARIABLE
+from plexity.maxent.wide.correction import EVENTS, ROWS_PER_VARIABLE
 from plexity.maxent.wide.fitting import fit_wide, obstacle
 from plexity.maxent.wide.law import ChainLaw
 from plexity.maxent.wide.terms import Terms
@@ -186,7 +186,7 @@ def _with_pairs(
     pairs = Order(2, found.plug_in, 3 * found.error, True, model.entropy_bracket, None)
     result = replace(result, remainder=max(result.remainder - found.plug_in, 0), limit="size")
     if found.information is None or found.information_error is None:
-        reason = f"the rows are worth fewer than {ROWS_PER_VARIABLE} for each variable"
+        reason = f"it needs {ROWS_PER_VARIABLE} independent rows and {EVENTS} events a variable"
         return replace(result, orders=(pairs,), no_model=reason, limit="data"), None
     value, reach = found.information, 1.96 * found.information_error
     pairs = replace(
