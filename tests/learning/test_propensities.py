@@ -189,15 +189,28 @@ def test_the_interval_of_a_sample_holds_the_entropy():
     assert propensities(model, samples=500_000).converged
 
 
-def test_counting_is_exact_with_room_and_fair_without(monkeypatch):
-    model = Perceptron(6, weights="gaussian", bias=True)
-    tables = model.drawn(np.random.default_rng(0), 5000)
-    (counter := counting.Counter(1, 5000)).add(tables)
-    assert dict(zip(counter.result()[0][:, 0], counter.result()[1], strict=True)) == Counter(
-        tables[:, 0]
+@pytest.mark.parametrize("inputs", [3, 6, 8])
+@pytest.mark.parametrize("bucket", [64, 1 << 14])
+def test_counting_is_exact_with_room(inputs, bucket, monkeypatch):
+    monkeypatch.setattr(counting, "_BUCKET", bucket)
+    drawn = Perceptron(inputs, weights="gaussian").drawn(np.random.default_rng(0), 1000)
+    tables = drawn[np.random.default_rng(0).zipf(1.2, 20_000) % 1000]
+    counter = counting.Counter(tables.shape[1], 1000)
+    for part in np.array_split(tables, 7):
+        counter.add(part)
+    rules, counts, weights = counter.result()
+    assert weights is None
+    assert sorted(zip(map(tuple, rules), counts, strict=True)) == sorted(
+        Counter(map(tuple, tables)).items()
     )
+
+
+@pytest.mark.parametrize("bucket", [1 << 10, 1 << 14])
+def test_counting_is_fair_without_room(bucket, monkeypatch):
+    monkeypatch.setattr(counting, "_BUCKET", bucket)
+    model = Perceptron(6, weights="gaussian", bias=True)
     whole = propensities(model, samples=300_000)
-    monkeypatch.setattr(counting, "_ROOM", 32 * 20_000)
+    monkeypatch.setattr(counting, "_BYTES", 16 * 20_000)
     thin = propensities(model, samples=300_000)
     assert len(thin.counts) <= 20_000 < whole.rules / 5
     assert (thin.rules, thin.entropy, thin.unseen) == pytest.approx(
@@ -207,7 +220,7 @@ def test_counting_is_exact_with_room_and_fair_without(monkeypatch):
 
 
 def test_all_settings_without_room_are_still_shared_out_whole(monkeypatch):
-    monkeypatch.setattr(counting, "_ROOM", 32 * 100)
+    monkeypatch.setattr(counting, "_BYTES", 16 * 100)
     found = propensities(Perceptron(6, weights=(-1, 0, 1)))
     assert (found.exact, found.rules) == (False, 3**6)
     assert found.entropy_interval == pytest.approx([6 * math.log2(3)] * 2)

@@ -26,7 +26,7 @@ Draw = Callable[[np.random.Generator, int], Any]
 _BATCH, _SAMPLE, _ENUMERATION = 1e6, 4e9, 1e10
 _MOST_LISTED, _USUAL_SAMPLES, _MOST_SAMPLES = 1 << 24, 10**6, 10**11
 _OWN_BATCH, _OWN_SAMPLES = 250, 10_000
-_COUNTING, _AHEAD = 40, 64
+_AHEAD = 64
 
 
 def propensities(
@@ -56,8 +56,7 @@ def propensities(
         exact = not samples and settings <= min(_MOST_LISTED, _ENUMERATION / work)
         usual = min(_USUAL_SAMPLES, 10 ** round(math.log10(_SAMPLE / work)))
         total, batch = int(settings) if exact else samples or usual, max(int(_BATCH / work), 1)
-        # Counting keeps one core busy if rules come quickly.
-        count = max(cores() - (work < _COUNTING), 1) * (total > batch)
+        count = cores() * (total > batch)
     elif callable(architecture) and inputs is not None:
         check_inputs(inputs)
         name, settings, exact = getattr(architecture, "__name__", "A model"), math.inf, False
