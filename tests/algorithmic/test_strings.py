@@ -21,6 +21,7 @@ from plexity.algorithmic import (
     local_complexity,
     perturbation,
     score,
+    scores,
 )
 from plexity.algorithmic.contexts import weighted_nats
 from plexity.algorithmic.runs import count_by_runs
@@ -170,7 +171,7 @@ def test_weighting_is_the_recursion_less_at_most_its_pure_nodes(bits):
     )
     assert (
         exact - 1e-9
-        <= weighted_nats(np.array(bits, np.uint8), 2, [1, 2, 3])
+        <= weighted_nats(np.array([bits], np.uint8), 2, [1, 2, 3])[0]
         <= exact + 4 * math.log(2)
     )
 
@@ -216,6 +217,24 @@ def test_the_kind_of_container_and_the_names_of_symbols_do_not_matter():
         ["no" if not own else "yes" for own in bits],
     ]
     assert all(complexity(own).to_dict() == complexity(bits).to_dict() for own in forms)
+
+
+@pytest.mark.parametrize("size", [2, 4, 9])
+def test_strings_scored_together_score_as_each_alone(size, monkeypatch):
+    monkeypatch.setattr(scores, "_STACKED", 500)
+    rng = np.random.default_rng(size)
+    strings = [
+        np.resize([*range(size), *rng.integers(size, size=period)], length)
+        for length in (9, 12, 13, 48, 200)
+        for period in (0, 3, 6, 6, 20, 200)
+    ]
+    strings = [strings[at] for at in rng.permutation(len(strings))]
+    for string, row in zip(strings, score(strings).to_dict()["scores"], strict=True):
+        alone = complexity(string).to_dict()
+        for name in ("code_length", "bdm", "ctm", "depth", "lempel_ziv", "random_probability"):
+            assert row[name] == pytest.approx(alone[name])
+        if size < 9:
+            assert row["local_complexity"] == pytest.approx(local_complexity(string).mean())
 
 
 def test_scores_share_one_alphabet():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from plexity.algorithmic.short import table_for
-from plexity.algorithmic.symbols import Alphabet, Codes, Symbols, symbolise
+from plexity.algorithmic.symbols import Alphabet, Codes, Stack, Symbols, symbolise
 from plexity.algorithmic.tables import MachineTable
 from plexity.core.errors import InputError, check_whole
 from plexity.core.kernels import Floats, Integers, blockwise, kernel
@@ -53,6 +53,10 @@ def perturbation(
     return changes.reshape(string.codes.shape)
 
 
+def bdm_of_each(stack: Stack, states: int | None, block: int | None) -> Floats:
+    return np.asarray(sum(part.bits_by_row() for part in _tilings(stack, states, block)))
+
+
 def block_side(table: MachineTable, block: int | None) -> int:
     check_whole("block", block, 1)
     if block and block > table.covered:
@@ -75,6 +79,14 @@ class _Tiling:
     def bits(self) -> float:
         distinct, times, _ = self._tally()
         return float(self._costs(distinct).sum() + np.log2(times).sum())
+
+    def bits_by_row(self) -> Floats:
+        numbers, places = np.sort(self.numbers), np.arange(self.numbers.shape[1])
+        first = np.diff(numbers, prepend=-1) > 0
+        earlier = places - np.maximum.accumulate(places * first, axis=1)
+        bits = np.log2(1 + 1 / earlier.clip(1))
+        bits[first] = self._costs(numbers[first])
+        return np.asarray(bits.sum(axis=1))
 
     def changes(self) -> Floats:
         distinct, times, place = self._tally()
@@ -117,13 +129,15 @@ class _Tiling:
         return np.concatenate(blockwise(functools.partial(_costs, self.table, self.shape), numbers))
 
 
-def _tilings(string: Symbols, states: int | None, block: int | None) -> Iterator[_Tiling]:
+def _tilings(string: Symbols | Stack, states: int | None, block: int | None) -> Iterator[_Tiling]:
     table, codes = table_for(string, states), np.atleast_2d(string.codes)
     side = block_side(table, block)
-    spans = [(slice(n - n % side), slice(n - n % side, n)) for n in codes.shape]
+    height = side if len(string.shape) == 2 else 1
+    ends = [n - n % own for n, own in zip(codes.shape, (height, side), strict=True)]
+    spans = [(slice(end), slice(end, None)) for end in ends]
     for where in itertools.product(*spans):
         if (region := np.ascontiguousarray(codes[where])).size:
-            shape = min(side, region.shape[0]), min(side, region.shape[1])
+            shape = min(height, region.shape[0]), min(side, region.shape[1])
             yield _Tiling(table, where, shape, _numbers(region, *shape, string.size))
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from plexity.algorithmic.contexts import weighted_nats
 from plexity.algorithmic.matches import guesses
 from plexity.algorithmic.short import machine_nats
-from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
-from plexity.core.kernels import in_threads
+from plexity.algorithmic.symbols import Alphabet, Stack, symbolise
+from plexity.core.kernels import Floats, in_threads
 
 _NEIGHBOURS = 32
 _THREADED = 1 << 15
@@ -21,32 +21,33 @@ def code_length(symbols: Any, *, alphabet: Alphabet = None, levels: int | None =
     It satisfies Kraft's inequality, and so bounds the complexity from above. The decoder is told
     only the names of the symbols. A real-valued signal is first cut at its median.
     """
-    string = symbolise(symbols, alphabet, levels, most_axes=2)
-    return mixed_nats(string, model_nats(string)) / math.log(2)
+    stack = symbolise(symbols, alphabet, levels, most_axes=2).stacked()
+    return mixed_nats(stack, model_nats(stack)).item() / math.log(2)
 
 
-def model_nats(string: Symbols) -> dict[str, float]:
+def model_nats(stack: Stack) -> dict[str, Floats]:
     """Under each model, given the shape and the alphabet. It is infinite where one has no code."""
-    codes, size, lags = string.codes.ravel(), string.size, _lags(string.codes.shape)
+    rows = np.ascontiguousarray(stack.codes).reshape(len(stack.codes), -1)
+    size, lags = stack.size, _lags(stack.shape)
 
-    def contexts(copying: bool) -> float:
-        return weighted_nats(codes, size, lags, guesses(codes, size) if copying else None)
+    def contexts(copying: bool) -> Floats:
+        return weighted_nats(rows, size, lags, guesses(rows, size) if copying else None)
 
     both = [False, True]
-    plain, copied = in_threads(contexts, both) if codes.size > _THREADED else map(contexts, both)
+    plain, copied = in_threads(contexts, both) if rows.size > _THREADED else map(contexts, both)
     return {
-        "noise": codes.size * math.log(size),
+        "noise": np.full(len(rows), rows.shape[1] * math.log(size)),
         "contexts": plain,
         "copies": copied,
-        "machines": machine_nats(string),
+        "machines": machine_nats(stack),
     }
 
 
-def mixed_nats(string: Symbols, models: dict[str, float]) -> float:
+def mixed_nats(stack: Stack, models: dict[str, Floats]) -> Floats:
     # Each of these priors sums to 1: over sides from 1, and over alphabets from 2.
-    sides = [1 / math.log2(side + 1) - 1 / math.log2(side + 2) for side in string.codes.shape]
-    prior = math.prod(sides) / (string.size * (string.size - 1)) / len(models)
-    return -float(np.logaddexp.reduce([-nats for nats in models.values()])) - math.log(prior)
+    sides = [1 / math.log2(side + 1) - 1 / math.log2(side + 2) for side in stack.shape]
+    prior = math.prod(sides) / (stack.size * (stack.size - 1)) / len(models)
+    return np.asarray(-np.logaddexp.reduce(-np.array([*models.values()])) - math.log(prior))
 
 
 def _lags(shape: tuple[int, ...]) -> list[int]:

@@ -11,38 +11,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plexity.algorithmic.symbols import Codes
-from plexity.core.kernels import Integers, kernel
+from plexity.core.kernels import Floats, Integers, kernel
 
 _DEPTH = 32
 _LOG_TWO = math.log(2)
 
 
 def weighted_nats(
-    codes: Codes, size: int, lags: Sequence[int], guesses: NDArray[np.int32] | None = None
-) -> float:
-    """The code length given the symbols at `lags` and, before those, another model's `guesses`."""
+    rows: Codes, size: int, lags: Sequence[int], guesses: NDArray[np.int32] | None = None
+) -> Floats:
+    """Each row's code length, given the symbols at `lags` and, first, another model's `guesses`."""
     bits = (size - 1).bit_length()
     lags = lags[: max(1, _DEPTH // bits)]
-    contexts = np.zeros(len(codes), np.int64)
+    contexts = np.zeros(rows.shape, np.int64)
     depth = min(bits * len(lags), 59 - bits)
-    _gather(codes, np.array(lags), bits, depth, contexts)
+    _gather(rows, np.array(lags), bits, depth, contexts)
     # On long strings, what tiny nodes could save is not worth their time.
-    least, total = min(len(codes) >> 15, 32), 0.0
+    least, totals = min(rows.shape[1] >> 15, 32), np.zeros(len(rows))
     for below in range(bits):
-        keys = _keyed(codes, contexts, guesses, depth, below)
+        keys = _keyed(rows.ravel(), contexts.ravel(), guesses, depth, below).reshape(rows.shape)
         keys.sort()
-        total -= _weigh(keys, depth + 1 + 3 * (guesses is not None), least)
-    return total
+        totals -= _weigh_each(keys, depth + 1 + 3 * (guesses is not None), least)
+    return totals
 
 
 @kernel
-def _gather(codes: Codes, lags: Integers, bits: int, depth: int, contexts: Integers) -> None:
-    for begin in range(0, len(codes), 2048):
-        for place, lag in enumerate(lags):
-            first, shift = max(begin, lag), depth - (place + 1) * bits
-            block, earlier = contexts[first : begin + 2048], codes[first - lag :]
-            for at in range(len(block)):
-                block[at] |= np.int64(earlier[at]) << max(shift, 0) >> max(-shift, 0)
+def _gather(rows: Codes, lags: Integers, bits: int, depth: int, contexts: Integers) -> None:
+    for row in range(len(rows)):
+        for begin in range(0, rows.shape[1], 2048):
+            for place, lag in enumerate(lags):
+                first, shift = max(begin, lag), depth - (place + 1) * bits
+                block, earlier = contexts[row][first : begin + 2048], rows[row][first - lag :]
+                for at in range(len(block)):
+                    block[at] |= np.int64(earlier[at]) << max(shift, 0) >> max(-shift, 0)
 
 
 @kernel
@@ -60,6 +61,11 @@ def _keyed(
             head = head << 3 | trust << 1 | guess & (trust > 0)
         keys[at] = (head << depth | contexts[at]) << 1 | known & 1
     return keys
+
+
+@kernel
+def _weigh_each(keys: Integers, top: int, least: int) -> Floats:
+    return np.array([_weigh(keys[row], top, least) for row in range(len(keys))])
 
 
 @kernel

@@ -10,15 +10,24 @@ _BASE, _MIXER = 0x2545F4914F6CDD1D, -0x61C8864680B583EB
 _LONG_BITS = 256
 
 
-def guesses(codes: Codes, size: int) -> NDArray[np.int32]:
-    """Each guess, above two bits that say for how long its source has been right."""
-    bits, reach = (size - 1).bit_length(), len(codes).bit_length()
+def guesses(rows: Codes, size: int) -> NDArray[np.int32]:
+    """Row after row, each guess above two bits that say for how long its source has been right."""
+    bits, reach = (size - 1).bit_length(), rows.shape[1].bit_length()
     # The shorter span is seldom met by chance; the longer tells apart copies of a sparse string.
     spans = np.array([-(-(reach + 8) // bits), _LONG_BITS // bits])
     powers = np.array([pow(_BASE, int(span), 2**64) for span in spans], np.uint64).view(np.int64)
-    found = np.zeros(len(codes), np.int32)
-    _guess(codes, spans, powers, np.zeros((2, 1 << max(reach - 2, 8)), np.int64), found)
-    return found
+    found = np.zeros(rows.shape, np.int32)
+    _guess_each(rows, spans, powers, np.empty((2, 1 << max(reach - 2, 8)), np.int64), found)
+    return found.ravel()
+
+
+@kernel
+def _guess_each(
+    rows: Codes, spans: Integers, powers: Integers, seen: Integers, found: NDArray[np.int32]
+) -> None:
+    for row in range(len(rows)):
+        seen[:] = 0
+        _guess(rows[row], spans, powers, seen, found[row])
 
 
 @kernel

@@ -79,17 +79,18 @@ def complexity(
     """Upper bounds on the complexity of a string, a signal or an image. Quote the code length."""
     scale, string = per_nat(unit), symbolise(data, alphabet, levels, most_axes=2)
     found = _by_machines(string, states, block, scale * math.log(2))
-    models, flat = model_nats(string), Symbols(string.codes.ravel(), string.size, string.names)
+    stack, flat = string.stacked(), Symbols(string.codes.ravel(), string.size, string.names)
+    models = model_nats(stack)
     return Complexity(
         unit,
         string.codes.shape,
         string.size,
         string.cuts,
-        mixed_nats(string, models) * scale,
-        min(models, key=models.__getitem__),
+        mixed_nats(stack, models).item() * scale,
+        min(models, key=lambda name: models[name].item()),
         phrases := lempel_ziv(flat),
         float(normalised(phrases, flat.codes.size, flat.size)),
-        random_probability(string, models, states),
+        random_probability(stack, models, states).item(),
         string,
         **found,
     )

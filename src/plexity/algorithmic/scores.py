@@ -1,20 +1,21 @@
 """Many short responses, scored alike."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plexity.algorithmic.blocks import bdm
+from plexity.algorithmic.blocks import bdm_of_each
 from plexity.algorithmic.codes import mixed_nats, model_nats
-from plexity.algorithmic.phrases import lempel_ziv
+from plexity.algorithmic.phrases import phrase_counts
 from plexity.algorithmic.responses import doubts, responses
-from plexity.algorithmic.short import has_table, local_complexity, random_probability, table_for
-from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
+from plexity.algorithmic.short import has_table, random_probability, table_for, window_bits
+from plexity.algorithmic.symbols import Alphabet, Stack, symbolise
 from plexity.core.information import Unit, per_nat
+from plexity.core.kernels import Integers
 from plexity.core.limits import Progress
 from plexity.core.results import plain
 from plexity.core.table import Column
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 _COUNTS = ("length", "lempel_ziv", "depth")
 _AMOUNTS = ("code_length", "bdm", "ctm", "local_complexity")
+_FIELDS = ("length", *_AMOUNTS, "depth", "lempel_ziv", "random_probability")
+_STACKED = 1 << 17
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -84,41 +87,47 @@ def score(
     column, texts = responses(strings, alphabet)
     whole = symbolise([symbol for text in texts for symbol in text], alphabet)
     tabled = has_table(whole) or states is not None or block is not None
-    rows, ends = [], np.cumsum([len(text) for text in texts])
-    for at, codes in enumerate(np.split(whole.codes, ends[:-1])):
-        string = replace(whole, codes=codes)
-        rows.append(_row(string, window, states, block, tabled=tabled) if len(codes) else {})
+    lengths = np.array([len(text) for text in texts])
+    starts, done = lengths.cumsum() - lengths, 0
+    columns = {name: np.full(len(texts), np.nan) for name in _FIELDS}
+    for rows in _equally_long(lengths):
+        stack = Stack(whole.codes[starts[rows, None] + np.arange(lengths[rows[0]])], whole.size)
+        for name, values in _scores(stack, window, states, block, tabled=tabled).items():
+            columns[name][rows] = values * (scale if name in _AMOUNTS else 1)
         if progress:
-            progress("scoring", at / len(texts))
+            progress("scoring", (done := done + stack.codes.size) / whole.codes.size)
     spacer = " " * any(len(name) > 1 for name in whole.names)
-    columns = {"string": np.array([spacer.join(text) or None for text in texts], dtype=object)}
-    for name in ("length", *_AMOUNTS, "depth", "lempel_ziv", "random_probability"):
-        values = np.array([row.get(name, np.nan) for row in rows], dtype=np.float64)
-        columns[name] = values * (scale if name in _AMOUNTS else 1)
+    spelled = np.array([spacer.join(text) or None for text in texts], dtype=object)
     return Scores(
         unit,
         tuple(whole.names.tolist()),
         whole.size,
         table_for(whole, states).family.states if tabled else None,
         window,
-        {name: values[column.codes] for name, values in columns.items()},
+        {name: values[column.codes] for name, values in {"string": spelled, **columns}.items()},
         doubts(texts),
     )
 
 
-def _row(
-    string: Symbols, window: int, states: int | None, block: int | None, *, tabled: bool
-) -> dict[str, float]:
-    models = model_nats(string)
-    row = {
-        "length": len(string.codes),
-        "code_length": mixed_nats(string, models) / math.log(2),
-        "lempel_ziv": lempel_ziv(string),
-        "random_probability": random_probability(string, models, states),
+def _equally_long(lengths: Integers) -> Iterator[Integers]:
+    for length in np.unique(lengths[lengths > 0]):
+        rows, most = np.flatnonzero(lengths == length), max(_STACKED // length, 1)
+        yield from np.split(rows, range(most, len(rows), most))
+
+
+def _scores(
+    stack: Stack, window: int, states: int | None, block: int | None, *, tabled: bool
+) -> dict[str, Any]:
+    models = model_nats(stack)
+    scores = {
+        "length": stack.shape[0],
+        "code_length": mixed_nats(stack, models) / math.log(2),
+        "lempel_ziv": phrase_counts(stack.codes, stack.size),
+        "random_probability": random_probability(stack, models, states),
     }
     if tabled:
-        (found,), (bits,) = table_for(string, states).find(string.codes[None])
-        row |= {"ctm": bits, "depth": np.nan if math.isnan(bits) else found["depth"]}
-        row["bdm"] = bdm(string, states=states, block=block)
-        row["local_complexity"] = local_complexity(string, window=window, states=states).mean()
-    return row
+        found, bits = table_for(stack, states).find(stack.codes)
+        scores |= {"ctm": bits, "depth": np.where(np.isnan(bits), np.nan, found["depth"])}
+        scores["bdm"] = bdm_of_each(stack, states, block)
+        scores["local_complexity"] = window_bits(stack, window, states).mean(axis=1)
+    return scores

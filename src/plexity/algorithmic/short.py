@@ -8,10 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from plexity.algorithmic.machines import MOST_SYMBOLS
-from plexity.algorithmic.symbols import Alphabet, Symbols, symbolise
+from plexity.algorithmic.symbols import Alphabet, Stack, Symbols, symbolise
 from plexity.algorithmic.tables import MachineTable, machine_table
 from plexity.core.errors import InputError, check_whole
-from plexity.core.kernels import Floats, blockwise
+from plexity.core.kernels import Floats, Integers, blockwise
 
 # No table holds a longer string.
 _LONGEST = 63
@@ -32,40 +32,50 @@ def local_complexity(
     text: Any, *, window: int = 5, states: int | None = None, alphabet: Alphabet = None
 ) -> Floats:
     """The `ctm` of every run of `window` symbols; of a shorter string, its own."""
+    return window_bits(symbolise(text, alphabet).stacked(), window, states).ravel()
+
+
+def window_bits(stack: Stack, window: int, states: int | None) -> Floats:
     check_whole("window", window, 1)
-    string = symbolise(text, alphabet)
-    table, window = table_for(string, states), min(window, len(string.codes))
+    table, window = table_for(stack, states), min(window, *stack.shape)
     _check_reach(table, window, "choose a shorter window")
-    runs = sliding_window_view(string.codes, window)
-    return np.concatenate(blockwise(lambda at: table.find(runs[at])[1], np.arange(len(runs))))
+    runs = sliding_window_view(stack.codes, window, axis=1)
+
+    def bits(starts: Integers) -> Floats:
+        own = runs[:, starts[0] : starts[-1] + 1]
+        return table.find(own.reshape(-1, window))[1].reshape(own.shape[:2])
+
+    return np.hstack(blockwise(bits, np.arange(runs.shape[1])))
 
 
-def has_table(string: Symbols) -> bool:
-    return string.size <= MOST_SYMBOLS[string.codes.ndim]
+def has_table(string: Symbols | Stack) -> bool:
+    return string.size <= MOST_SYMBOLS[len(string.shape)]
 
 
-def table_for(string: Symbols, states: int | None = None) -> MachineTable:
-    return machine_table(states, string.size, string.codes.ndim)
+def table_for(string: Symbols | Stack, states: int | None = None) -> MachineTable:
+    return machine_table(states, string.size, len(string.shape))
 
 
-def machine_nats(string: Symbols, states: int | None = None) -> float:
-    """Its code length among the machines' outputs of its shape; infinite if it is not one."""
-    if max(shape := string.codes.shape) > _LONGEST or not has_table(string):
-        return math.inf
-    table = table_for(string, states)
-    (bits,) = table.find(string.codes[None])[1]
-    return math.inf if math.isnan(bits) else bits * math.log(2) + math.log(_share(table, shape))
+def machine_nats(stack: Stack, states: int | None = None) -> Floats:
+    """Code lengths among the machines' outputs of this shape; infinite for what is not one."""
+    nats = np.full(len(stack.codes), np.inf)
+    if max(stack.shape) <= _LONGEST and has_table(stack):
+        table = table_for(stack, states)
+        bits = table.find(stack.codes)[1]
+        if (printed := ~np.isnan(bits)).any():
+            nats[printed] = bits[printed] * math.log(2) + math.log(_share(table, stack.shape))
+    return nats
 
 
-def random_probability(string: Symbols, models: dict[str, float], states: int | None) -> float:
+def random_probability(stack: Stack, models: dict[str, Floats], states: int | None) -> Floats:
     """That the source is uniform noise and not a machine, if both were equally likely before.
 
     Past the shapes that the machines nearly cover, the context models stand in for them.
     """
     structured = math.log(2) - np.logaddexp(-models["contexts"], -models["copies"])
-    if has_table(string) and max(string.codes.shape) <= table_for(string, states).covered:
-        structured = machine_nats(string, states)
-    return float(np.exp(-np.logaddexp(0, models["noise"] - structured)))
+    if has_table(stack) and max(stack.shape) <= table_for(stack, states).covered:
+        structured = machine_nats(stack, states)
+    return np.asarray(np.exp(-np.logaddexp(0, models["noise"] - structured)))
 
 
 @functools.cache

@@ -28,6 +28,25 @@ class Symbols:
     cuts: tuple[float, ...] = ()
     """Of a signal, the values above which its symbol rises."""
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    def stacked(self) -> "Stack":
+        return Stack(self.codes[None], self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Strings or images of one shape and alphabet, so that many short ones cost a single call."""
+
+    codes: Codes
+    size: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape[1:]
+
 
 def symbolise(
     data: Any, alphabet: Alphabet = None, levels: int | None = None, *, most_axes: int = 1
