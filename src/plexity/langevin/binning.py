@@ -192,8 +192,8 @@ def _extremes(values: Floats, axes: tuple[int, ...]) -> Floats:
     for start in range(0, flat.size, lanes):
         block = flat[start : start + lanes]
         for lane in range(block.size):
-            least[lane] = block[lane] if block[lane] < least[lane] else least[lane]
-            most[lane] = block[lane] if block[lane] > most[lane] else most[lane]
+            low, high, value = least[lane], most[lane], block[lane]
+            least[lane], most[lane] = np.fmin(low, value), np.fmax(high, value)
     extremes = np.empty((2, len(axes)))
     for axis in range(len(axes)):
         extremes[0, axis], extremes[1, axis] = (
