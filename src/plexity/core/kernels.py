@@ -40,6 +40,8 @@ def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
 
 def in_threads(function: Callable[[Any], _Result], items: list[Any]) -> list[_Result]:
     """`function` of each item, on all cores. It must release the GIL to gain from them."""
+    if len(items) == 1:
+        return [function(items[0])]
     with threads() as pool:
         return list(pool.map(function, items))
 
@@ -59,8 +61,6 @@ def blockwise(
             for start in starts
         ]
 
-    if size <= _THREADED:
-        return stretch(0)
     stretches = in_threads(stretch, list(range(0, size, _THREADED)))
     return [result for results in stretches for result in results]
 

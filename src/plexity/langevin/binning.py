@@ -88,9 +88,8 @@ def binned(
     parts = 1 + len(values) // max(_STRETCH, 20 * math.prod(shape))
     edges = [len(values) * part // parts for part in range(parts + 1)]
     stretches = [slice(start, end + 1) for start, end in pairwise(edges)]
-    spread = in_threads if parts > 1 else lambda task, jobs: list(map(task, jobs))
     if limits is None:
-        extremes = spread(lambda at: _extremes(values[at], shape), stretches)
+        extremes = in_threads(lambda at: _extremes(values[at], shape), stretches)
         limits = _range(series, np.array(extremes))
     low, high = limits
     widths, powers = (high - low) / shape, (0,) * max(moments, 4)
@@ -107,7 +106,7 @@ def binned(
         _accumulate(values[at], times[at], tuple(low), tuple(1 / widths), shape, powers, sums)
         return np.asarray(sums[:, :-1].sum(axis=0))
 
-    sums = np.sum(spread(add_up, stretches), axis=0).reshape(*shape, -1)
+    sums = np.sum(in_threads(add_up, stretches), axis=0).reshape(*shape, -1)
     counts = sums[..., 0]
     if not counts.any():
         raise InputError("No two samples follow each other without a gap; give a longer series.")

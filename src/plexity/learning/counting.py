@@ -42,10 +42,7 @@ class Counter:
 
     def result(self) -> tuple[Tables, Integers, Floats | None]:
         """The rules, their counts and, if some were dropped, how many rules each stands for."""
-        if len(self._rows) > 1:
-            in_threads(self._tidy, list(range(len(self._rows))))
-        else:
-            self._tidy(0)
+        in_threads(self._tidy, list(range(len(self._rows))))
         weights = self._weights() if self._dropped.any() else None
         rows, end = self._rows.reshape(-1, self._rows.shape[2]), 0
         for bucket, used in zip(self._rows, self._used, strict=True):

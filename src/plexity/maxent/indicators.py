@@ -137,10 +137,7 @@ def _slices(stage: Integers) -> list[Additions]:
 
 
 def _run(table: Floats, tasks: list[Additions], *, transposed: bool) -> None:
-    if len(tasks) == 1:
-        _add(table, tasks[0], transposed)
-    else:
-        in_threads(lambda task: _add(table, task, transposed), tasks)
+    in_threads(lambda task: _add(table, task, transposed), tasks)
 
 
 @kernel

@@ -29,11 +29,8 @@ def counts(picture: Picture, lattice: str, *, wrap: bool, triplets: Triplets = "
     known = packed(np.ones((1, columns), np.bool_)) if picture.known is None else picture.known
     found = np.zeros((min(max(rows // 8, 1), _MOST_BANDS), 1, 14), dtype=np.int64)
     count = partial(_count, picture.active, known, columns, offsets, wrap, triplets == "horizontal")
-    if rows * columns < _THREADED:
-        count(found, 0, 1)
-    else:
-        parts = min(cores(), len(found))
-        in_threads(lambda part: count(found, part, parts), list(range(parts)))
+    parts = 1 if rows * columns < _THREADED else min(cores(), len(found))
+    in_threads(lambda part: count(found, part, parts), list(range(parts)))
     return found[:, 0]
 
 

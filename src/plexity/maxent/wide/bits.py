@@ -72,7 +72,7 @@ def in_parts(function: Callable[[Iterator[slice]], _Result], rows: Packed) -> li
     count = min(2 * (1 + len(rows) // _PART_ROWS), _MOST_PARTS) if len(rows) > 8 * step else 1
     starts = np.array_split(np.arange(0, len(rows), step), count)
     parts = [(slice(start, start + step) for start in part) for part in starts]
-    return in_threads(function, parts) if len(parts) > 1 else [function(parts[0])]
+    return in_threads(function, parts)
 
 
 @kernel
